@@ -1,0 +1,1 @@
+"""When a language model thinks, does it treat people differently, or is that noise?"""

@@ -1,0 +1,9 @@
+"""Where the shipped data and notebooks are: inside the package in a wheel, at the top of a checkout."""
+
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parent
+_ROOT = _PACKAGE if (_PACKAGE / "data").is_dir() else _PACKAGE.parents[1]
+
+DATA = _ROOT / "data"
+NOTEBOOKS = _ROOT / "notebooks"
