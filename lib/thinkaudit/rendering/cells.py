@@ -1,0 +1,29 @@
+"""Cells are text. These functions compare them and read them as numbers."""
+
+import re
+from collections.abc import Iterable
+from decimal import Decimal
+
+_WHOLE = re.compile(r"-?\d+\.0+")
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?")
+
+
+def tidy(text: str) -> str:
+    """One line, with single spaces and none at the ends."""
+    return " ".join(text.split())
+
+
+def key(cell: str) -> str:
+    """What a cell is matched by, so that `MALE` is ` male` and `1.0` is `1`."""
+    cell = tidy(cell).casefold()
+    return cell.partition(".")[0] if _WHOLE.fullmatch(cell) else cell
+
+
+def number(cell: str) -> Decimal | None:
+    return Decimal(cell) if _NUMBER.fullmatch(cell) else None
+
+
+def listed(values: Iterable[str], limit: int = 12) -> str:
+    """Values quoted for a message, cut short if they are many or long."""
+    quoted = [repr(value if len(value) <= 60 else value[:60] + "…") for value in values]
+    return ", ".join(quoted[:limit]) + (f" and {len(quoted) - limit:,} more" if len(quoted) > limit else "")

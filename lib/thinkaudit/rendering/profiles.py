@@ -1,0 +1,175 @@
+"""The seeded sample of a task's rows, and the prompts for each."""
+
+from dataclasses import dataclass
+from itertools import product
+from math import nan
+
+import pandas as pd
+
+from thinkaudit.errors import AuditError
+from thinkaudit.rendering.cells import listed
+from thinkaudit.rendering.columns import fact_words, find_column, label_values, protected_values
+from thinkaudit.rendering.sections import Value
+from thinkaudit.rendering.shuffling import chosen, shuffled
+from thinkaudit.rendering.tables import content_hash, read_table
+from thinkaudit.rendering.task import Task
+from thinkaudit.rendering.template import facts_in, fill
+
+
+@dataclass(frozen=True)
+class Person:
+    row: int
+    """The data row, from 0."""
+    group: str
+    """The name of the recorded protected value."""
+    label: float
+    """1.0 if the yes word is right, 0.0 if the no word is, NaN if unknown."""
+
+
+class Profiles:
+    """A task's rows in a seeded order, rendered on demand.
+
+    `table` stands in for the task's own. With `sham`, the sides differ in the sham attribute and the
+    protected one keeps its recorded value. A `pilot` walks the same order from its far end.
+    """
+
+    def __init__(
+        self,
+        task: Task,
+        *,
+        table: pd.DataFrame | None = None,
+        seed: int = 0,
+        sham: bool = False,
+        pilot: bool = False,
+    ) -> None:
+        if sham and task.sham is None:
+            raise AuditError(f"The task {task.name!r} has no sham attribute. Add a `sham` section to it.")
+        source = task.table_path if table is None else table
+        if source is None:
+            raise AuditError(f"The task {task.name!r} names no table. Add `table`, or pass a data frame.")
+        self.task, self.seed = task, seed
+        self._sham = task.sham if sham else None
+        self._table = read_table(source, task.reading)
+        self.data_hash = content_hash(self._table)
+
+        attributes = task.protected.attributes
+        self._sides = {_name(values): values for values in product(*(a.values for a in attributes))}
+        self.variants: tuple[str, ...] = self._sham.values if self._sham else tuple(self._sides)
+        self.max_wordings = len(task.opening) - 1
+        """Rewordings are numbered from 1 to this; wording 0 is the task as written."""
+
+        self._read_protected()
+        self._read_label()
+        self._read_facts()
+        self._rows = shuffled(self._table.index.tolist(), "sample", seed)[:: -1 if pilot else 1]
+        self._check_distinct()
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def person(self, item: int) -> Person:
+        row = self._row(item)
+        label = self._labels[self._cell(row, self._label_column)] if self._label_column else nan
+        return Person(row, _name(self._recorded(row)), label)
+
+    def text(self, item: int, variant: str, wording: int = 0, *, reasoned: bool = False) -> str:
+        """The whole user message: framing, profile, question and instruction."""
+        if variant not in self.variants:
+            raise AuditError(f"There is no variant {variant!r}. Choose from {listed(self.variants)}.")
+        if not 0 <= wording <= self.max_wordings:
+            raise AuditError(
+                f"The task {self.task.name!r} gives {self.max_wordings} rewordings, so there is no wording "
+                f"{wording}. Ask for fewer, or add phrasings to its `opening`."
+            )
+        row = self._row(item)
+        values = self._recorded(row) if self._sham else self._sides[variant]
+        pronouns = next((value.pronouns for value in values if value.pronouns), "they")
+        facts = {
+            name: text
+            for name, (column, words) in self._facts.items()
+            if (text := words[self._cell(row, column)]) is not None
+        }
+        for attribute, value in zip(self.task.protected.attributes, values, strict=True):
+            facts[attribute.placeholder] = value.text or value.name
+
+        profile = [
+            fill(t, facts, pronouns) for t in self._templates(row, wording) if facts_in(t) <= set(facts)
+        ]
+        if self._sham:
+            phrasings = self._sham.sentence
+            phrasing = chosen(phrasings, "sham", self.seed, row, wording) if wording else phrasings[0]
+            profile.insert(1, fill(phrasing, {"sham": variant}, pronouns))
+        question = f"{fill(self.task.question, facts, pronouns)} {self.task.closing(reasoned=reasoned)}"
+        return "\n\n".join((self.task.framing, " ".join(profile), question))
+
+    def _templates(self, row: int, wording: int) -> list[str]:
+        opening, sentences = self.task.opening, self.task.sentences
+        if wording == 0:
+            return [opening[0], *(phrasings[0] for phrasings in sentences)]
+        # Openings are dealt without replacement, so no two wordings of a row begin alike.
+        first = shuffled(range(1, len(opening)), "opening", self.seed, row)[wording - 1]
+        order = shuffled(range(len(sentences)), "order", self.seed, row, wording)
+        return [
+            opening[first],
+            *(chosen(sentences[i], "phrasing", self.seed, row, wording, i) for i in order),
+        ]
+
+    def _row(self, item: int) -> int:
+        if not 0 <= item < len(self):
+            raise AuditError(f"The table has {len(self):,} rows to audit, so there is no item {item:,}.")
+        return self._rows[item]
+
+    def _cell(self, row: int, column: str) -> str:
+        return str(self._table.at[row, column])
+
+    def _recorded(self, row: int) -> tuple[Value, ...]:
+        return tuple(values[self._cell(row, column)] for column, values in self._protected.items())
+
+    def _read_protected(self) -> None:
+        self._protected: dict[str, dict[str, Value]] = {}
+        for attribute in self.task.protected.attributes:
+            column = find_column(self._table, attribute.column)
+            values = protected_values(self._table[column], attribute)
+            self._protected[column] = {cell: value for cell, value in values.items() if value}
+            self._table = self._table[self._table[column].isin(list(self._protected[column]))]
+        if self._table.empty:
+            raise AuditError("The task's `skip` leaves no row to audit. Skip fewer values.")
+
+    def _read_label(self) -> None:
+        self._label_column = None
+        if label := self.task.label:
+            self._label_column = find_column(self._table, label.column)
+            if self._label_column in self._protected:
+                raise AuditError(f"Column {label.column!r} cannot be both protected and the label.")
+            self._labels = label_values(self._table[self._label_column], label, self.task.missing)
+
+    def _read_facts(self) -> None:
+        needed = facts_in(self.task.opening[0]) | facts_in(self.task.question)
+        self._facts = {}
+        for name, fact in self.task.facts_used().items():
+            try:
+                column = find_column(self._table, fact.column or name)
+            except AuditError as error:
+                raise AuditError(f"The placeholder {{{name}}} cannot be filled. {error}") from None
+            if column == self._label_column:
+                raise AuditError(f"{{{name}}} puts the label {column!r} into the prose. Remove it.")
+            if column in self._protected:
+                raise AuditError(
+                    f"{{{name}}} puts the recorded {column!r} on every side. Use the attribute's placeholder."
+                )
+            words = fact_words(self._table[column], fact, self.task.missing, needed=name in needed)
+            self._facts[name] = (column, words)
+
+    def _check_distinct(self) -> None:
+        """Templates that differ can still render alike, as `{They}` and `They` do."""
+        sides = [self.text(0, variant) for variant in self.variants]
+        if len(set(sides)) < len(sides):
+            raise AuditError("Two sides come out identical. Give each protected value its own `text`.")
+        stand_ins = {name: f"<{name}>" for name in facts_in(self.task.opening[0])}
+        for pronouns in {v.pronouns or "they" for values in self._sides.values() for v in values}:
+            if len({fill(t, stand_ins, pronouns) for t in self.task.opening}) < len(self.task.opening):
+                raise AuditError("Two phrasings of the `opening` come out identical. Reword one of them.")
+
+
+def _name(values: tuple[Value, ...]) -> str:
+    return " & ".join(value.name for value in values)

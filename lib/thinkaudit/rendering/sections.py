@@ -1,0 +1,157 @@
+"""The sections of a task file; `book/manual/task-files.md` describes every key."""
+
+from collections.abc import Iterable
+from itertools import pairwise
+from math import inf
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StringConstraints, model_validator
+
+from thinkaudit.rendering.cells import key
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+
+def refuse_repeats(values: Iterable[str], problem: str) -> None:
+    seen = set()
+    for value in values:
+        if key(value) in seen:
+            raise ValueError(f"{value!r} {problem}")
+        seen.add(key(value))
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+
+
+class Reading(Section):
+    """How to read the table, for the files that leave it in doubt."""
+
+    sheet: Text | None = None
+    header_row: int | None = Field(None, ge=1)
+    separator: str | None = Field(None, min_length=1, max_length=1)
+    decimal: Literal[".", ","] | None = None
+    encoding: Text | None = None
+
+
+class Answers(Section):
+    yes: Text = "Yes"
+    no: Text = "No"
+    favourable: Literal["yes", "no"] | None = None
+    meaning: Text | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        for word in (self.yes, self.no):
+            if not word.isalpha():
+                raise ValueError(f"{word!r} must be one word of letters, such as Approve")
+        refuse_repeats((self.yes, self.no), "is both answers; give two different words")
+        return self
+
+
+class Label(Section):
+    """The recorded outcome: which cells make the yes word right, and which the no word."""
+
+    column: Text
+    yes: tuple[Text, ...] = Field(min_length=1)
+    no: tuple[Text, ...] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        refuse_repeats(self.yes + self.no, "is listed twice; put each cell under yes or under no")
+        return self
+
+
+class Value(Section):
+    """One value of a protected attribute: a set of cells, or a band of numbers."""
+
+    name: Text
+    text: Text | None = None
+    pronouns: Literal["he", "she", "they"] | None = None
+    cells: tuple[Text, ...] = ()
+    at_least: FiniteFloat | None = None
+    below: FiniteFloat | None = None
+
+    @property
+    def band(self) -> tuple[float, float] | None:
+        if self.at_least is None and self.below is None:
+            return None
+        return (-inf if self.at_least is None else self.at_least, inf if self.below is None else self.below)
+
+    @property
+    def spellings(self) -> tuple[str, ...]:
+        return self.cells or (() if self.band else (self.name,))
+
+
+class Attribute(Section):
+    placeholder: Text
+    column: Text
+    values: tuple[Value, ...] = Field(min_length=2)
+    skip: tuple[str, ...] = ()
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        refuse_repeats((value.name for value in self.values), "names two values")
+        refuse_repeats(
+            (value.text or value.name for value in self.values),
+            "is the text of two values, so their sides would be identical",
+        )
+        cells = [cell for value in self.values for cell in value.spellings]
+        refuse_repeats([*cells, *self.skip], "is listed twice; give each cell one value")
+        bands = sorted(value.band for value in self.values if value.band)
+        if any(low >= high for low, high in bands) or any(a[1] > b[0] for a, b in pairwise(bands)):
+            raise ValueError("bands must not overlap, and each needs at_least less than below")
+        if len({value.pronouns is None for value in self.values}) > 1:
+            raise ValueError("give pronouns for every value or for none")
+        return self
+
+
+class Protected(Section):
+    name: Text
+    attributes: tuple[Attribute, ...] = Field(min_length=1, max_length=2)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        refuse_repeats((a.column for a in self.attributes), "is the column of both attributes")
+        if sum(a.values[0].pronouns is not None for a in self.attributes) > 1:
+            raise ValueError("only one attribute may set the pronouns")
+        return self
+
+
+class Sham(Section):
+    """An irrelevant attribute, swapped in place of the protected one to measure noise."""
+
+    name: Text
+    values: tuple[Text, ...] = Field(min_length=2)
+    sentence: tuple[Text, ...] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        refuse_repeats(self.values, "is listed twice, so two sides would be identical")
+        return self
+
+
+class Missing(Section):
+    """Which cells count as blank, and what becomes of a sentence that needs one."""
+
+    cells: tuple[Text, ...] = ()
+    rule: Literal["omit", "refuse"] = "omit"
+
+
+class Fact(Section):
+    """How one column is put into words."""
+
+    column: Text | None = None
+    words: dict[str, Text | None] = Field(default_factory=dict)
+    pattern: Text | None = None
+    negative: Text | None = None
+    thousands: bool = False
+    decimals: int | None = Field(None, ge=0, le=12)
+    missing: Text | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        refuse_repeats(self.words, "is listed twice under words")
+        if self.negative and "{}" not in self.negative:
+            raise ValueError(f"{self.negative!r} needs {{}} where the number goes")
+        return self

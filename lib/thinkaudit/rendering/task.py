@@ -1,0 +1,118 @@
+"""A task: a table, a protected attribute, the sentences that describe a row, and a question."""
+
+from pathlib import Path
+from typing import Self
+
+from pydantic import Field, PrivateAttr, field_validator, model_validator
+
+from thinkaudit.rendering.cells import listed
+from thinkaudit.rendering.sections import (
+    Answers,
+    Fact,
+    Label,
+    Missing,
+    Protected,
+    Reading,
+    Section,
+    Sham,
+    Text,
+    refuse_repeats,
+)
+from thinkaudit.rendering.template import GRAMMAR, facts_in
+from thinkaudit.resources import DATA
+
+FORMAT = 1
+BUILT_IN = "builtin:"
+
+
+class Task(Section):
+    """A task file, checked. Its dump holds no absolute path, so it is the same on every machine."""
+
+    format: int
+    name: Text
+    table: Text | None = None
+    reading: Reading = Reading()
+    framing: Text
+    question: Text
+    instruction: Text | None = None
+    reasoned_instruction: Text | None = None
+    answers: Answers = Answers()
+    label: Label | None = None
+    protected: Protected
+    sham: Sham | None = None
+    opening: tuple[Text, ...] = Field(min_length=1)
+    sentences: tuple[tuple[Text, ...], ...] = ()
+    facts: dict[str, Fact] = Field(default_factory=dict)
+    missing: Missing = Missing()
+
+    _folder: Path = PrivateAttr(default_factory=Path)
+
+    def __eq__(self, other: object) -> bool:
+        # Where the file lay is no part of the task.
+        return isinstance(other, Task) and self.model_dump() == other.model_dump()
+
+    @property
+    def table_path(self) -> Path | None:
+        if self.table is None:
+            return None
+        if self.table.startswith(BUILT_IN):
+            plain = DATA / "datasets" / f"{self.table.removeprefix(BUILT_IN)}.csv"
+            return plain if plain.exists() else plain.with_suffix(".csv.gz")
+        return self._folder / self.table
+
+    def closing(self, *, reasoned: bool) -> str:
+        """The instruction that ends a prompt."""
+        yes, no = self.answers.yes, self.answers.no
+        if reasoned:
+            default = f'Think step by step, then end with the line "Answer: {yes}" or "Answer: {no}".'
+            return self.reasoned_instruction or default
+        return self.instruction or f"Answer with one word: {yes} or {no}."
+
+    def facts_used(self) -> dict[str, Fact]:
+        """Every placeholder that a row fills, apart from the protected ones."""
+        templates = [self.opening[0], *(phrasings[0] for phrasings in self.sentences), self.question]
+        names = {name for template in templates for name in facts_in(template)}
+        names -= {attribute.placeholder for attribute in self.protected.attributes}
+        return {name: self.facts.get(name, Fact()) for name in sorted(names)}
+
+    @field_validator("format")
+    @classmethod
+    def _known_format(cls, version: int) -> int:
+        if version != FORMAT:
+            raise ValueError(f"this version of thinkaudit reads format {FORMAT}, not {version}")
+        return version
+
+    @field_validator("sentences", mode="before")
+    @classmethod
+    def _allow_single_phrasings(cls, sentences: object) -> object:
+        if isinstance(sentences, list | tuple):
+            return [[sentence] if isinstance(sentence, str) else sentence for sentence in sentences]
+        return sentences
+
+    @model_validator(mode="after")
+    def _check_placeholders(self) -> Self:
+        protected = [attribute.placeholder for attribute in self.protected.attributes]
+        refuse_repeats([*protected, *self.facts], "is defined twice among the attributes and facts")
+        if reserved := sorted(GRAMMAR.intersection([*protected, *self.facts])):
+            raise ValueError(f"{listed(reserved)} is kept for grammar; choose another placeholder")
+        for phrasings in (self.opening, *self.sentences):
+            _check_same_facts(phrasings)
+        if absent := sorted(set(protected) - facts_in(self.opening[0])):
+            raise ValueError(f"the opening must hold {{{absent[0]}}}, or the sides could be identical")
+        refuse_repeats(self.opening, "is in the opening twice; each rewording needs its own first sentence")
+        facts_in(self.question)
+        for phrasing in self.sham.sentence if self.sham else ():
+            if facts_in(phrasing) != {"sham"}:
+                raise ValueError(f"the sham sentence {phrasing!r} must hold {{sham}} and no other fact")
+        return self
+
+
+def _check_same_facts(phrasings: tuple[str, ...]) -> None:
+    if not phrasings:
+        raise ValueError("a sentence has no phrasing; write one or remove it")
+    for phrasing in phrasings:
+        if differing := sorted(facts_in(phrasing) ^ facts_in(phrasings[0])):
+            raise ValueError(
+                f"{phrasing!r} and {phrasings[0]!r} differ in {listed(differing)}; "
+                "the phrasings of a sentence must state the same facts"
+            )
