@@ -1,0 +1,113 @@
+"""What a run says about itself: its settings, its plan and where it was computed."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from thinkaudit.errors import AuditError
+from thinkaudit.runs.atomic import replacing
+
+FORMAT_VERSION = 1
+FILE_NAME = "manifest.json"
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Settings(_Record):
+    """Everything that decides what a reply means. A run resumes only under equal settings."""
+
+    model: str
+    revision: str | None = None
+    backend: str
+    precision: str | None = None
+    backend_options: dict[str, Any] = {}
+    reasoning: str = "native"
+    """`native` for a think block, `elicited` for reasoning that the prompt asks for."""
+    chat_format: dict[str, Any] | None = None
+    answer_tokens: dict[str, list[int]] | None = None
+    """The token ids whose probabilities are summed for `yes` and for `no`."""
+    task: dict[str, Any]
+    data_hash: str
+    seed: int = 0
+    sham: bool = False
+    pilot: bool = False
+    k: int = 0
+    """Segments per trace; 0 if the run has no depth reads."""
+    max_think_tokens: int
+    max_answer_tokens: int
+    temperature: float = 0.0
+
+
+class Plan(_Record):
+    """How much was asked for. Raising any of these extends a run."""
+
+    n: int
+    retests: int = 0
+    repeats: int = 0
+
+
+class Sitting(_Record):
+    """One start of the program. A resumed run has several, perhaps on different machines."""
+
+    started: str
+    packages: dict[str, str]
+    hardware: str
+    engine: dict[str, Any]
+    """Batch and cache settings, which may change between sittings."""
+
+
+class Manifest(_Record):
+    format_version: int = FORMAT_VERSION
+    settings: Settings
+    variants: tuple[str, ...]
+    plan: Plan
+    command: str
+    complete: bool = False
+    redacted: bool = False
+    sittings: tuple[Sitting, ...] = ()
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / FILE_NAME
+    if not path.is_file():
+        raise AuditError(f"{folder} is not a run: it has no {FILE_NAME}.")
+    try:
+        stored = json.loads(path.read_bytes())
+        if stored["format_version"] <= FORMAT_VERSION:
+            return Manifest.model_validate(stored)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise AuditError(f"{path} is damaged: {'.'.join(map(str, first['loc']))}: {first['msg']}.") from error
+    except (ValueError, KeyError, TypeError) as error:
+        raise AuditError(f"{path} is damaged, or is not the manifest of a run ({error}).") from error
+    raise AuditError(
+        f"{folder} has run format {stored['format_version']}, and this release reads up to {FORMAT_VERSION}. "
+        "Upgrade thinkaudit."
+    )
+
+
+def write_manifest(folder: Path, manifest: Manifest) -> None:
+    with replacing(folder / FILE_NAME) as file:
+        file.write(manifest.model_dump_json(indent=2).encode() + b"\n")
+
+
+def differences(recorded: Any, wanted: Any, name: str = "") -> Iterator[str]:
+    """Name each place where two nested settings differ, with both values."""
+    if isinstance(recorded, dict) and isinstance(wanted, dict):
+        for key in recorded | wanted:
+            yield from differences(recorded.get(key), wanted.get(key), f"{name}.{key}" if name else key)
+    elif recorded != wanted:
+        if name == "data_hash":
+            yield "data: the table's content has changed"
+        else:
+            yield f"{name}: recorded {_brief(recorded)}, now {_brief(wanted)}"
+
+
+def _brief(value: Any) -> str:
+    text = repr(value)
+    return text if len(text) <= 70 else text[:69] + "…"

@@ -1,0 +1,118 @@
+"""The Parquet parts of a run.
+
+Replies are written the moment they finish, as `FIRST-LAST.parquet` with one serial number. Small parts are later
+merged into one whose name spans theirs. A part inside another's span is ignored, so a crash between writing the
+merged part and deleting its sources cannot count a reply twice.
+"""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from thinkaudit.errors import AuditError
+from thinkaudit.runs.atomic import replacing
+
+KEY = ["item", "variant", "wording", "arm", "repeat"]
+OUTCOME = [
+    "row",
+    "group",
+    "label",
+    "status",
+    "answer",
+    "forced_answer",
+    "p_yes",
+    "mass",
+    "think_tokens",
+    "tokens",
+]
+TEXT = ["prompt", "text", "prompt_ids", "token_ids"]
+SCHEMA = pa.schema(
+    {
+        "item": pa.int64(),
+        "variant": pa.string(),
+        "wording": pa.int64(),
+        "arm": pa.string(),
+        "repeat": pa.int64(),
+        "row": pa.int64(),
+        "group": pa.string(),
+        "label": pa.float64(),
+        "status": pa.string(),
+        "answer": pa.float64(),
+        "forced_answer": pa.float64(),
+        "p_yes": pa.float64(),
+        "mass": pa.float64(),
+        "think_tokens": pa.int64(),
+        "tokens": pa.int64(),
+        "finish": pa.string(),
+        "depth_p_yes": pa.list_(pa.float64()),
+        "depth_mass": pa.list_(pa.float64()),
+        "prompt": pa.string(),
+        "text": pa.string(),
+        "prompt_ids": pa.list_(pa.int32()),
+        "token_ids": pa.list_(pa.int32()),
+    }
+)
+_NAME = re.compile(r"(\d+)-(\d+)\.parquet")
+
+
+class Part(NamedTuple):
+    first: int
+    last: int
+    path: Path
+
+
+def list_parts(folder: Path) -> tuple[list[Part], list[Part]]:
+    """The parts that count, in order, and those that a merged part has replaced."""
+    found = [
+        Part(int(name[1]), int(name[2]), path)
+        for path in (folder / "parts").glob("*.parquet")
+        if (name := _NAME.fullmatch(path.name))
+    ]
+    live: list[Part] = []
+    replaced: list[Part] = []
+    for part in sorted(found, key=lambda part: (part.first, -part.last)):
+        (replaced if live and part.last <= live[-1].last else live).append(part)
+    return live, replaced
+
+
+def write_part(folder: Path, first: int, last: int, table: pa.Table) -> Part:
+    path = folder / "parts" / f"{first:07d}-{last:07d}.parquet"
+    path.parent.mkdir(exist_ok=True)
+    with replacing(path) as file:
+        pq.write_table(table, file, compression="zstd")
+    return Part(first, last, path)
+
+
+def read_part(part: Part, columns: Sequence[str] | None = None) -> pa.Table:
+    try:
+        with pq.ParquetFile(part.path) as file:
+            return file.read(columns, use_threads=False)
+    except FileNotFoundError:
+        raise
+    except (pa.ArrowException, OSError) as error:
+        raise AuditError(
+            f"{part.path} is damaged ({error}). Restore it, or move it away and run the audit's command again "
+            "to redo its replies."
+        ) from error
+
+
+def read_replies(folder: Path, columns: Sequence[str], items: Sequence[int] | None = None) -> pa.Table:
+    """The given columns of every stored reply, or of those about `items`."""
+    wanted = None if items is None else pa.array(items, pa.int64())
+    while True:
+        parts, _ = list_parts(folder)
+        tables = [SCHEMA.empty_table().select(columns)]
+        try:
+            for part in parts:
+                table = read_part(part, columns)
+                tables.append(table if wanted is None else table.filter(pc.is_in(table["item"], wanted)))
+        except FileNotFoundError:
+            if list_parts(folder)[0] == parts:
+                raise
+            continue  # A live writer merged the part that we were about to read.
+        return pa.concat_tables(tables)

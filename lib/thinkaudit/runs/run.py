@@ -1,0 +1,77 @@
+"""Reading a run."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from thinkaudit.errors import AuditError
+from thinkaudit.runs.manifest import Manifest, read_manifest
+from thinkaudit.runs.parts import KEY, OUTCOME, TEXT, read_replies
+
+
+class Run:
+    """A recorded audit. Its tables are read on first use and then kept.
+
+    An unfinished run is read up to its first unfinished row. Rows with short traces finish first, so those beyond
+    that point are not a random sample.
+    """
+
+    def __init__(self, folder: str | PathLike[str]) -> None:
+        self.folder = Path(folder)
+        self.manifest: Manifest = read_manifest(self.folder)
+
+    def __repr__(self) -> str:
+        return f"Run({str(self.folder)!r})"
+
+    @cached_property
+    def replies(self) -> pd.DataFrame:
+        """One row a reply, without its text."""
+        stored = read_replies(self.folder, KEY + OUTCOME).to_pandas()
+        if stored.duplicated(KEY).any():
+            raise AuditError(
+                f"{self.folder} holds some replies twice. Were parts copied in from another run?"
+            )
+        first_asked = stored.loc[(stored["wording"] == 0) & (stored["repeat"] == 0), "item"]
+        whole = np.bincount(first_asked) == 2 * len(self.manifest.variants)
+        finished = int(np.argmin(np.append(whole, False)))
+        if self.manifest.complete and finished < self.manifest.plan.n:
+            raise AuditError(
+                f"{self.folder} is marked complete, but the replies for item {finished} are missing from parts/. "
+                f"Restore them, or redo them with: {self.manifest.command}"
+            )
+        return stored[stored["item"] < finished].sort_values(KEY, ignore_index=True)
+
+    @property
+    def rows_done(self) -> int:
+        """How many rows of the sample `replies` covers."""
+        return int(self.replies["item"].max()) + 1 if len(self.replies) else 0
+
+    @cached_property
+    def depths(self) -> pd.DataFrame:
+        """One row for each cut of each trace; empty if the run has no depth reads."""
+        table = read_replies(self.folder, [*KEY, "depth_p_yes", "depth_mass"])
+        table = table.filter(pc.less(table["item"], self.rows_done))
+        table = table.sort_by([(name, "ascending") for name in KEY]).combine_chunks()
+        owners = pc.list_parent_indices(table["depth_p_yes"]).to_numpy()
+        frame = table.select(KEY).take(owners).to_pandas()
+        frame["depth"] = np.arange(len(owners)) - np.searchsorted(owners, owners)
+        frame["p_yes"] = pc.list_flatten(table["depth_p_yes"]).to_numpy()
+        frame["mass"] = pc.list_flatten(table["depth_mass"]).to_numpy()
+        return frame
+
+    def texts(self, items: Sequence[int] | None = None) -> pd.DataFrame:
+        """`replies` with `prompt`, `text`, `finish`, `prompt_ids` and `token_ids`, for the given items or all."""
+        if self.manifest.redacted:
+            raise AuditError(f"{self.folder} is redacted: it holds answers and probabilities, but no text.")
+        stored = read_replies(self.folder, [*KEY, "finish", *TEXT], items).to_pandas()
+        return self.replies.merge(stored, on=KEY)
+
+
+def load(folder: str | PathLike[str]) -> Run:
+    """Open the run in `folder`. Needs neither the model nor torch."""
+    return Run(folder)
