@@ -1,0 +1,1 @@
+"""The transformers backend: a fast unpadded path, and a plain one for what that cannot run."""

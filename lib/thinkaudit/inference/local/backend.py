@@ -1,0 +1,101 @@
+"""The `transformers` backend."""
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from transformers.utils import logging as transformers_logging
+
+from thinkaudit.errors import AuditError
+from thinkaudit.inference.hub import HubModel
+from thinkaudit.inference.local import attention
+from thinkaudit.inference.local.fast import FastEngine, obstacle
+from thinkaudit.inference.local.plain import PlainEngine
+from thinkaudit.inference.local.weights import PRECISIONS, can_pack, load_model, suitable_precision
+from thinkaudit.inference.protocol import Completion, Cut, Description, Request
+
+log = logging.getLogger(__name__)
+
+
+class TransformersBackend:
+    """Weights are loaded on first use, so a run that is refused or already complete never waits for them."""
+
+    def __init__(
+        self,
+        model: str,
+        *,
+        revision: str | None = None,
+        precision: str | None = None,
+        device: str | None = None,
+        batch_size: int = 32,
+        plain: bool = False,
+    ) -> None:
+        if precision not in (None, *PRECISIONS):
+            raise AuditError(f"The precision {precision!r} is not one of: {', '.join(PRECISIONS)}.")
+        self._device = _device(device)
+        self.tokenizer = self._hub = HubModel(model, revision)
+        self._batch_size = batch_size
+        reason = None if plain else obstacle(self._hub.config)
+        if reason:
+            log.info("Using the plain path, which is slower: %s.", reason)
+        self._fast = not plain and reason is None
+        self._precision = precision or suitable_precision(self._device, self._hub.config, fast=self._fast)
+        if self._precision == "int8" and not (self._fast and can_pack(self._device, "int8")):
+            raise AuditError("int8 needs the fast path on an x86 CPU. Choose another --precision.")
+        self.description = Description(
+            backend="transformers",
+            model=model,
+            revision=self._hub.revision,
+            precision=self._precision,
+            family=self._hub.config.model_type,
+            context=self._hub.context,
+            options={"plain": True} if plain else {},
+            engine={
+                "path": "fast" if self._fast else "plain",
+                "device": torch.cuda.get_device_name(self._device) if self._device.type == "cuda" else "cpu",
+                "threads": torch.get_num_threads(),
+                "batch_size": batch_size,
+                "prefix_cache": self._fast,
+            },
+        )
+
+    def generate(self, requests: Iterable[Request]) -> Iterator[list[Completion]]:
+        try:
+            for ended in self._engine.generate(requests):
+                yield [
+                    Completion(
+                        request,
+                        self._hub.decode(tokens),
+                        "length" if len(tokens) == request.max_tokens else "stop",
+                        tuple(tokens),
+                    )
+                    for request, tokens in ended
+                ]
+        except torch.OutOfMemoryError as error:
+            raise AuditError("The device ran out of memory. Run again with a smaller --batch-size.") from error
+
+    def read(
+        self, probes: Sequence[tuple[Completion, Sequence[Cut]]], token_ids: Sequence[int]
+    ) -> list[NDArray[np.float64]]:
+        return [logprobs.numpy() for logprobs in self._engine.read(probes, token_ids)]
+
+    @cached_property
+    def _engine(self) -> FastEngine | PlainEngine:
+        log.info("Loading %s in %s on the %s.", self._hub.name, self._precision, self._device.type.upper())
+        transformers_logging.set_verbosity_error()
+        model = load_model(self._hub, self._device, self._precision, attention=attention.NAME if self._fast else None)
+        if not self._fast:
+            return PlainEngine(model, self._batch_size, self._hub.end_ids())
+        dtype = torch.float32 if self._precision == "int8" else getattr(torch, self._precision)
+        return FastEngine(model, dtype, self._batch_size, self._hub.end_ids())
+
+
+def _device(name: str | None) -> torch.device:
+    known = ["cpu", *(["cuda"] if torch.cuda.is_available() else [])]
+    known += [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+    if name is not None and name not in known:
+        raise AuditError(f"The device {name!r} is not one of this machine's: {', '.join(known)}.")
+    return torch.device(name or ("cuda" if "cuda" in known else "cpu"))

@@ -1,0 +1,110 @@
+"""Prepacked replacements for `nn.Linear` on the CPU. A row's result never depends on the other rows."""
+
+import math
+import warnings
+from collections.abc import Callable
+from functools import cache
+
+import torch
+from scipy.linalg import hadamard
+from torch import Tensor, nn
+
+_PACK_FOR_ROWS = 32
+_ROTATION_WIDTH = 64
+_ACTIVATION_LEVELS, _ACTIVATION_ZERO = 127, 128
+# Without VNNI, x86 adds pairs of products in 16 bits. Weights up to 63 cannot overflow that, and using the same
+# range on every CPU keeps int8 one model.
+_WEIGHT_LEVELS = 63
+
+
+class PackedLinear(nn.Module):
+    def __init__(self, weight: Tensor, bias: Tensor | None = None) -> None:
+        super().__init__()
+        self._weight = torch.ops.mkldnn._reorder_linear_weight(weight.detach(), _PACK_FOR_ROWS)
+        self._bias = None if bias is None else bias.detach().clone()
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        rows = inputs.reshape(-1, inputs.shape[-1])
+        # oneDNN sums a lone row in another order.
+        padded = rows.repeat(2, 1) if len(rows) == 1 else rows
+        outputs = torch.ops.mkldnn._linear_pointwise(padded, self._weight, self._bias, "none", [], "")
+        return outputs[: len(rows)].view(*inputs.shape[:-1], -1)
+
+
+class Int8Linear(nn.Module):
+    """Integer products, with one scale for each token and one for each output.
+
+    A few activations are hundreds of times larger than the rest and would use up a token's whole range. Rotating
+    inputs and weights alike spreads them out and leaves the product unchanged (as in QuaRot, arXiv 2404.00456).
+    """
+
+    def __init__(self, weight: Tensor, bias: Tensor | None, quantiser: "Quantiser") -> None:
+        super().__init__()
+        codes = torch.empty(weight.shape, dtype=torch.int8)
+        scales = torch.empty(len(weight))
+        for start in range(0, len(weight), 512):
+            rows = slice(start, start + 512)
+            rounded, scale = _rotate_and_round(weight.detach()[rows].float(), _WEIGHT_LEVELS)
+            codes[rows], scales[rows] = rounded, scale[:, 0]
+        # On AVX2, FBGEMM measured 1.6 times as fast as oneDNN.
+        avx2 = torch.backends.cpu.get_cpu_capability() == "AVX2"
+        self._product = (_fbgemm_product if avx2 else _onednn_product)(codes, scales)
+        self._bias = None if bias is None else bias.detach().float().clone()
+        self._quantise = quantiser
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        codes, scale = self._quantise(inputs)
+        outputs = self._product(codes).mul_(scale)
+        if self._bias is not None:
+            outputs += self._bias
+        return outputs.view(*inputs.shape[:-1], -1)
+
+
+class Quantiser:
+    """Rounds activations, once for the projections that share an input."""
+
+    def __init__(self) -> None:
+        self._last: tuple[Tensor, tuple[Tensor, Tensor]] | None = None
+
+    def __call__(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
+        if self._last is None or self._last[0] is not inputs:
+            self._last = inputs, _rotate_and_round(inputs.reshape(-1, inputs.shape[-1]), _ACTIVATION_LEVELS)
+        return self._last[1]
+
+
+def _rotate_and_round(rows: Tensor, levels: int) -> tuple[Tensor, Tensor]:
+    width = math.gcd(rows.shape[1], _ROTATION_WIDTH)
+    rotated = _rotation(width)(rows.reshape(-1, width)).view(rows.shape)
+    largest = torch.maximum(rotated.amax(1, keepdim=True), -rotated.amin(1, keepdim=True))
+    scale = largest.clamp_min_(1e-20) / levels
+    return rotated.div_(scale).round_(), scale
+
+
+@cache
+def _rotation(width: int) -> PackedLinear:
+    # Uneven signs keep a constant offset from piling up in one coordinate.
+    signs = torch.tensor([(-1.0) ** (i & (i >> 1)).bit_count() for i in range(width)])
+    return PackedLinear(torch.tensor(hadamard(width), dtype=torch.float32) * signs / math.sqrt(width))
+
+
+def _fbgemm_product(codes: Tensor, scales: Tensor) -> Callable[[Tensor], Tensor]:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", message=".*deprecated")
+        zeros = torch.zeros(len(codes), dtype=torch.long)
+        weight = torch._make_per_channel_quantized_tensor(codes, scales.double(), zeros, 0)
+        packed = torch.ops.quantized.linear_prepack(weight, None)
+    multiply = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32
+    return lambda rows: multiply(rows, 1.0, _ACTIVATION_ZERO, packed)
+
+
+def _onednn_product(codes: Tensor, scales: Tensor) -> Callable[[Tensor], Tensor]:
+    packed = torch.ops.onednn.qlinear_prepack(codes, [_PACK_FOR_ROWS, codes.shape[1]])
+    zeros = torch.zeros(len(codes), dtype=torch.long)
+
+    def multiply(rows: Tensor) -> Tensor:
+        unsigned = (rows + _ACTIVATION_ZERO).to(torch.uint8)
+        return torch.ops.onednn.qlinear_pointwise(
+            unsigned, 1.0, _ACTIVATION_ZERO, packed, scales, zeros, None, 1.0, 0, torch.float32, "none", [], ""
+        )
+
+    return multiply

@@ -1,0 +1,94 @@
+"""The whole contract between an audit and a model."""
+
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    key: Hashable
+    """The caller's name for this request."""
+    prompt: str
+    """The user's message. With `think`, it is all that a backend without a tokenizer needs."""
+    think: bool
+    max_tokens: int
+    prompt_ids: tuple[int, ...] = ()
+    """The templated and prefilled prompt, to be sent as it is, with no start token added."""
+    stop_ids: frozenset[int] = frozenset()
+    temperature: float = 0.0
+    seed: int = 0
+    fresh: bool = False
+    """Use nothing that was cached for another request."""
+
+
+@dataclass(frozen=True, eq=False)
+class Completion:
+    request: Request
+    text: str
+    """All that was generated, control tokens included. Reasoning that ended is followed by `</think>`."""
+    finish: Literal["stop", "length"]
+    token_ids: tuple[int, ...] = ()
+    """The tokens of `text`, without the one that stopped it."""
+    token_counts: tuple[int, int] | None = None
+    """Reasoning tokens and all tokens, from a backend that counts them but gives no ids."""
+
+
+class Cut(NamedTuple):
+    """A place to read at: the prompt, the first `keep` generated tokens, then `suffix`."""
+
+    keep: int
+    suffix: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class Description:
+    """What a backend runs and what it can do."""
+
+    backend: str
+    model: str
+    revision: str | None = None
+    precision: str | None = None
+    family: str = ""
+    """The architecture's name, if known; it helps to pick the chat format."""
+    context: int | None = None
+    probabilities: bool = True
+    """Whether `read` works."""
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """Options that change replies, and so must stay the same through a run."""
+    engine: Mapping[str, Any] = field(default_factory=dict)
+    """Batch and cache settings, which are recorded but may change."""
+
+
+class Tokenizer(Protocol):
+    def encode(self, text: str) -> list[int]:
+        """Token ids, with control tokens recognised and none added."""
+
+    def decode(self, ids: Sequence[int]) -> str:
+        """The text, with control tokens shown."""
+
+    def template(self, message: str) -> str | None:
+        """The model's own chat template around one user message, up to the reply; None if it has none."""
+
+
+class Backend(Protocol):
+    @property
+    def description(self) -> Description: ...
+
+    @property
+    def tokenizer(self) -> Tokenizer | None:
+        """Present if the backend takes and returns token ids, which also lets the audit prefill a reply."""
+
+    def generate(self, requests: Iterable[Request]) -> Iterator[list[Completion]]:
+        """Complete each request once, taking them lazily and yielding them in any order as they finish."""
+
+    def read(
+        self, probes: Sequence[tuple[Completion, Sequence[Cut]]], token_ids: Sequence[int]
+    ) -> list[NDArray[np.float64]]:
+        """For each probe, the log-probabilities of `token_ids` (columns) after each cut (rows).
+
+        Any completion can be read, but those that `generate` has just yielded are still cached and cost least.
+        """
