@@ -1,0 +1,44 @@
+"""The book's status page: what ran, when, on what and with which versions."""
+
+import platform
+import re
+from collections.abc import Mapping
+from importlib.metadata import version
+
+from pydantic import BaseModel
+
+_PACKAGES = ["thinkaudit", "numpy", "pandas", "pyarrow", "scipy", "altair", "vl-convert-python", "papermill"]
+
+
+class Execution(BaseModel):
+    """The record of one notebook's last execution."""
+
+    fingerprint: str
+    finished: str
+    seconds: float
+    runs: list[str]
+
+
+def versions() -> dict[str, str]:
+    return {"Python": platform.python_version()} | {package: version(package) for package in _PACKAGES}
+
+
+def status_page(executions: Mapping[str, Execution]) -> str:
+    lines = [
+        "# Status",
+        "",
+        "A notebook is executed again whenever it, its parameters, the library, the data or a version below changes.",
+        "",
+        "| Notebook | Executed (UTC) | Seconds | Runs used |",
+        "|---|---|--:|---|",
+    ]
+    for name, execution in executions.items():
+        runs = "<br>".join(map(_plain, execution.runs)) or "none"
+        lines.append(f"| `{name}` | {execution.finished} | {execution.seconds:.0f} | {runs} |")
+    lines += ["", "## Versions", "", "| Software | Version |", "|---|---|"]
+    lines += [f"| {package} | {number} |" for package, number in versions().items()]
+    return "\n".join(lines) + "\n"
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", " ".join(text.split()))

@@ -1,0 +1,94 @@
+import nbformat
+import pytest
+from publishing.scratch import BEGIN, printed, write_notebook
+
+from thinkaudit.errors import AuditError
+from thinkaudit.publishing import generation
+from thinkaudit.publishing.generation import generate
+from thinkaudit.publishing.parameters import from_file
+
+
+@pytest.fixture
+def root(tmp_path, monkeypatch):
+    for name in ["data/table.csv", "library/code.py", "theirs/adult/manifest.json"]:
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).write_text("first")
+    monkeypatch.setattr(generation, "DATA", tmp_path / "data")
+    monkeypatch.setattr(generation, "LIBRARY", tmp_path / "library")
+    (tmp_path / "parameters.yml").write_text(f"runs: {tmp_path / 'theirs'}")
+    return tmp_path / "checkout"
+
+
+def update(root):
+    return generate(root, root.parent / "parameters.yml")
+
+
+def test_only_what_changed_is_executed_again(root, monkeypatch):
+    monkeypatch.setattr(
+        generation, "run_notebook", lambda source, out, parameters: nbformat.read(source, as_version=4)
+    )
+    write_notebook(root / "notebooks/a.ipynb", "runs = None\nn = 1")
+    write_notebook(root / "notebooks/b.ipynb", "n = 1")
+    assert update(root) == ["a", "b"]
+    assert update(root) == []
+    for changed, expected in [
+        ("data/table.csv", ["a", "b"]),
+        ("library/code.py", ["a", "b"]),
+        ("theirs/adult/manifest.json", ["a"]),
+        ("theirs/adult/new-part.parquet", ["a"]),
+    ]:
+        (root.parent / changed).write_text("second")
+        assert update(root) == expected
+    with (root.parent / "parameters.yml").open("a") as file:
+        file.write("\nnotebooks: {b: {n: 2}}")
+    assert update(root) == ["b"]
+    write_notebook(root / "notebooks/a.ipynb", "runs = None\nn = 3")
+    assert update(root) == ["a"]
+    (root / "book/generated/a.ipynb").unlink()
+    assert update(root) == ["a"]
+    (root / "notebooks/a.ipynb").rename(root / "notebooks/c.ipynb")
+    assert update(root) == ["c"]
+    assert not (root / "book/generated/a.ipynb").exists()
+
+
+def test_a_page_keeps_results_but_nothing_of_this_machine(root):
+    code = (
+        "import sys\nuses_runs(runs + '/adult')\nprint(runs + '/adult')\nprint('progress', file=sys.stderr)"
+    )
+    write_notebook(root / "notebooks/a.ipynb", "runs = None", BEGIN, code)
+    write_notebook(root / "notebooks/b.ipynb", "", "print(6 * 7)")
+    update(root)
+    page = root / "book/generated/a.ipynb"
+    assert printed(page) == "theirs/adult\n"
+    assert printed(page.with_stem("b")) == "42\n"
+    for unwanted in [str(root.parent), "papermill", "iopub", '"stderr"']:
+        assert unwanted not in page.read_text()
+    cells = nbformat.read(page, as_version=4).cells
+    assert "remove-cell" in cells[1].metadata.tags
+    assert "hide-input" in cells[2].metadata.tags
+    rows = (root / "book/generated/status.md").read_text().splitlines()
+    assert any(row.startswith("| `a` |") and row.endswith("| adult |") for row in rows)
+
+
+def test_a_chart_without_alt_text_fails_the_build(root):
+    chart = "import altair as alt\nalt.Chart(alt.Data(values=[{}])).mark_point()"
+    write_notebook(root / "notebooks/a.ipynb", "runs = None", BEGIN, chart)
+    with pytest.raises(AuditError, match="Notebook a: A chart has no alt text"):
+        update(root)
+    assert not (root / "book/generated/a.ipynb").exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("m: 1", "no parameter 'm'"),
+        ("notebooks: {z: {n: 1}}", "no notebook 'z'"),
+        ("notebooks: {a: {m: 1}}", "Notebook a has no parameter 'm'"),
+        ("- n", "name: value"),
+        ("n: [", "Cannot read the parameter file"),
+    ],
+)
+def test_a_wrong_parameter_file_is_refused(tmp_path, text, message):
+    (tmp_path / "p.yml").write_text(text)
+    with pytest.raises(AuditError, match=message):
+        from_file(tmp_path / "p.yml", {"a": write_notebook(tmp_path / "a.ipynb", "n = 1")})
