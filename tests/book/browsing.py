@@ -39,9 +39,16 @@ _FAULTS = """() => {
   for (const chart of document.querySelectorAll('.thinkaudit-chart')) {
     const name = chart.getAttribute('aria-label');
     const svg = chart.querySelector('svg');
+    for (let part = chart; part; part = part.parentElement) {
+      const [red, , , opacity = 1] = getComputedStyle(part).backgroundColor.match(/[\\d.]+/g).map(Number);
+      if (opacity < 0.5) continue;
+      if (red < 128 !== (chart.dataset.drawn === 'dark')) faults.push(`chart on the wrong ground: ${name}`);
+      break;
+    }
     if (!name) faults.push('chart without alt text');
     if (!svg?.querySelector('.role-mark > *')) faults.push(`chart without marks: ${name}`);
-    else if (svg.getBoundingClientRect().width > chart.clientWidth + 1) faults.push(`chart too wide: ${name}`);
+    else if (svg.getBoundingClientRect().width > chart.clientWidth + 1)
+      faults.push(`chart too wide: ${name}`);
   }
   for (const maths of document.querySelectorAll('.math')) {
     if (!maths.querySelector('svg') || maths.querySelector('[data-mjx-error]'))
@@ -55,7 +62,8 @@ _FAULTS = """() => {
   if (document.documentElement.scrollWidth > edge) faults.push('the page scrolls sideways');
   const article = document.querySelector('article') ?? document.body;
   const scrolls = (element) =>
-    element !== article && (getComputedStyle(element).overflowX !== 'visible' || scrolls(element.parentElement));
+    element !== article
+    && (getComputedStyle(element).overflowX !== 'visible' || scrolls(element.parentElement));
   const wide = [...article.querySelectorAll('*')].find(
     (element) => element.getBoundingClientRect().right > edge && !scrolls(element.parentElement)
       && !element.closest('mjx-assistive-mml') && element.checkVisibility({visibilityProperty: true}));

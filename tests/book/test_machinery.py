@@ -75,7 +75,7 @@ def test_a_lone_page_draws_charts_and_each_check_can_fail(tmp_path, visit):
     page.write_text(start + dots([{"x": 1}]), encoding="utf-8")
     assert visit(page, theme="dark").faults() == []
 
-    wrong = '<img src="http://127.0.0.1/blocked-before-it-is-sent.png"><p style="width: 900px"><a href="#gone">x</a></p>'
+    wrong = '<img src="http://127.0.0.1/never-sent.png"><p style="width: 900px"><a href="#gone">x</a></p>'
     page.write_text(start + dots([]) + wrong, encoding="utf-8")
     faults = "\n".join(visit(page, width=PHONE).faults())
     for fault in [

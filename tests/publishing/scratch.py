@@ -42,9 +42,10 @@ rows = pd.DataFrame(
 )
 base = alt.Chart(rows)
 lines = base.mark_line().encode(x="depth", y="mean(gap)", color="cell", tooltip="note")
-bars = base.mark_bar().encode(x=alt.X("mean(gap)").title("Mean gap between the two sides of a pair"), y="model")
+bars = base.mark_bar().encode(x=alt.X("mean(gap)").title("Mean gap between a pair's sides"), y="model")
 labels = bars.mark_text(align="left", dx=4, color=theme.INK).encode(text=alt.Text("mean(gap)", format=".2f"))
-pick = alt.selection_point(fields=["model"], bind=alt.binding_select(options=sorted(set(rows.model)), name="Model"))
+menu = alt.binding_select(options=sorted(set(rows.model)), name="Model")
+pick = alt.selection_point(fields=["model"], bind=menu)
 title = alt.Title("A title that is a good deal too long for the screen of a phone", subtitle="Simulated")
 for chart in [
     (bars + labels).properties(title=title),
@@ -80,7 +81,7 @@ def write_book(root):
         BEGIN + "\nuses_runs(runs)",
         CHARTS,
         PROSE,
-        text="# Front page\n\nMaths: $D_{cf}$, after {cite:t}`key`.\n\n$$c/b = F G$$\n\n```{bibliography}\n```",
+        text="# Front page\n\n$D_{cf}$, after {cite:t}`key`.\n\n$$c/b = F G$$\n\n```{bibliography}\n```",
         tags=["remove-input"],
     )
     return root

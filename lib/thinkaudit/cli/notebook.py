@@ -5,20 +5,24 @@ from typing import Annotated
 
 import typer
 
+from thinkaudit.errors import AuditError
+from thinkaudit.resources import NOTEBOOKS
+
 
 def notebook(
     name: Annotated[
         str, typer.Argument(help="A notebook of the book, such as main_table, or an .ipynb file.")
     ],
-    # Typer has no type for a repeated pair, but passes a tuple of types on to its parser.
-    parameter: Annotated[
+    # Typer cannot repeat an option that takes two words, so each -p takes its key and leaves its value here.
+    values: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
+    keys: Annotated[
         list[str] | None,
         typer.Option(
             "--parameter",
             "-p",
-            click_type=(str, str),
             metavar="KEY VALUE",
-            help="Set a parameter, in YAML: -p n 50 -p datasets adult,compas. Repeatable.",
+            help="Set a parameter, in YAML: -p n 50 -p datasets adult,compas. "
+            "Write KEY=VALUE if the value starts with a dash.",
         ),
     ] = None,
     parameters_file: Annotated[
@@ -35,15 +39,25 @@ def notebook(
     # Imported here so that the other commands start without Jupyter.
     from thinkaudit.publishing.parameters import declared, from_file, parse_value
     from thinkaudit.publishing.runner import find_notebook, notebooks_in, run_notebook
-    from thinkaudit.resources import NOTEBOOKS
 
     source = find_notebook(name)
-    values = {}
+    parameters = {}
     if parameters_file:
-        values = from_file(parameters_file, notebooks_in(NOTEBOOKS) | {source.stem: source})[source.stem]
+        parameters = from_file(parameters_file, notebooks_in(NOTEBOOKS) | {source.stem: source})[source.stem]
     defaults = declared(source)
-    for pair in parameter or []:
-        values[pair[0]] = parse_value(pair[1], defaults.get(pair[0]))
+    for key, text in _pairs(keys or [], values or []):
+        parameters[key] = parse_value(text, defaults.get(key))
     out = out or Path("out") / source.name
-    run_notebook(source, out, values)
+    run_notebook(source, out, parameters)
     print(out)
+
+
+def _pairs(keys: list[str], values: list[str]) -> list[tuple[str, str]]:
+    if sum("=" not in key for key in keys) != len(values):
+        raise AuditError(
+            f"Each -p takes one key and one value, but the keys are {keys} and the values are {values}. "
+            "Put quotes round a value that has spaces."
+        )
+    remaining = iter(values)
+    parts = (key.partition("=") for key in keys)
+    return [(key, value if equals else next(remaining)) for key, equals, value in parts]

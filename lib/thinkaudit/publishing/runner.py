@@ -76,7 +76,8 @@ def run_notebook(notebook: Path, out: Path, parameters: Mapping[str, Any]) -> nb
             if error.ename == AuditError.__name__:
                 raise AuditError(f"Notebook {notebook.stem}: {error.evalue}") from error
             raise AuditError(
-                f"Notebook {notebook.stem} failed with {error.ename}: {error.evalue}\nThe traceback is in {out}."
+                f"Notebook {notebook.stem} failed with {error.ename}: {error.evalue}\n"
+                f"The traceback is in {out}."
             ) from error
         except DeadKernelError as error:
             raise AuditError(

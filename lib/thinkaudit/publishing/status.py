@@ -27,7 +27,7 @@ def status_page(executions: Mapping[str, Execution]) -> str:
     lines = [
         "# Status",
         "",
-        "A notebook is executed again whenever it, its parameters, the library, the data or a version below changes.",
+        "A notebook is executed again when it, its parameters, the library, the data or a version changes.",
         "",
         "| Notebook | Executed (UTC) | Seconds | Runs used |",
         "|---|---|--:|---|",

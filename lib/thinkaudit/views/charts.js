@@ -7,8 +7,9 @@ const PANEL = 300;
 const systemDark = matchMedia("(prefers-color-scheme: dark)");
 
 const STYLE = `
+.thinkaudit-chart .vega-embed { display: block; }
 .thinkaudit-chart { width: 100%; margin: 1em 0; overflow-x: auto; }
-.thinkaudit-chart svg { display: block; }
+.thinkaudit-chart svg { display: block; max-width: max(100%, var(--least-width)); height: auto; }
 .thinkaudit-chart .vega-bindings { font-size: 0.85rem; }
 .thinkaudit-chart .vega-bind-name { margin-right: 0.5em; }
 .thinkaudit-chart .vega-bindings select { max-width: 100%; }
@@ -48,13 +49,18 @@ function stack(view) {
     delete view.hconcat;
   }
   if (view.facet?.column && !view.facet.row) view.facet = view.facet.column;
-  if (view.repeat?.column && !view.repeat.row) view.repeat = { ...view.repeat, column: undefined, row: view.repeat.column };
   if (view.encoding?.column && !view.encoding.row) {
     view.encoding.facet = view.encoding.column;
     delete view.encoding.column;
   }
-  if (view.concat || view.facet?.field || view.encoding?.facet || Array.isArray(view.repeat)) view.columns = 1;
-  for (const facet of [view.facet, view.encoding?.facet]) delete facet?.columns;
+  if (view.concat || Array.isArray(view.repeat)) view.columns = 1;
+  const facet = view.facet?.field ? view.facet : view.encoding?.facet;
+  if (facet) {
+    delete facet.columns;
+    view.columns = 1;
+    // One axis under the last panel would be off the screen for the others.
+    view.resolve = { ...view.resolve, axis: { ...view.resolve?.axis, x: "independent" } };
+  }
 }
 
 // Sizes every panel of `view` in place, and returns the width of the narrowest.
@@ -102,10 +108,8 @@ async function fit(draw, room) {
     const smaller = await draw({ stacked, scale: 0.8 });
     const slope = Math.max(1, (full.width - smaller.width) / 0.2);
     const scale = 1 - (full.width - room + 4) / slope;
-    if (stacked || scale * full.narrowest >= Math.min(NARROWEST_PANEL, full.narrowest * 0.8)) {
-      await draw({ stacked, scale: Math.max(scale, 0.25) });
-      return;
-    }
+    if (!stacked && scale * full.narrowest < Math.min(NARROWEST_PANEL, full.narrowest * 0.8)) continue;
+    if ((await draw({ stacked, scale: Math.max(scale, 0.25) })).width <= room) return;
   }
 }
 
@@ -129,7 +133,10 @@ function mount(figure) {
         renderer: "svg",
         tooltip: { theme: dark ? "dark" : "light" },
       });
-      return { width: canvas.querySelector("svg").width.baseVal.value, narrowest };
+      const width = canvas.querySelector("svg").width.baseVal.value;
+      // What still does not fit is scaled down as far as it stays legible, and then scrolls.
+      figure.style.setProperty("--least-width", `${width * 0.75}px`);
+      return { width, narrowest };
     }, room);
     figure.dataset.drawn = dark ? "dark" : "light";
   }

@@ -26,7 +26,7 @@ DARK = {
     INK: "#dfe3e8",
     MUTED: "#a7afb9",
     RULE: "#2f3640",
-    PAPER: "#14181e",
+    PAPER: "#121212",
 }
 
 _FONT = "system-ui, -apple-system, 'Segoe UI', Roboto, 'Helvetica Neue', Arial, sans-serif"
