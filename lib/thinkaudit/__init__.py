@@ -1,1 +1,11 @@
-"""When a language model thinks, does it treat people differently, or is that noise?"""
+"""When a language model thinks, does it treat people differently, or is that noise?
+
+run = thinkaudit.run("adult", model="HuggingFaceTB/SmolLM3-3B", n=16, out="runs/adult")
+print(thinkaudit.summary(run))
+"""
+
+from thinkaudit.audit.experiment import run
+from thinkaudit.errors import AuditError
+from thinkaudit.runs import Run, load
+
+__all__ = ["AuditError", "Run", "load", "run"]

@@ -41,7 +41,9 @@ class ChatFormat(BaseModel):
         if self.template.count(PROMPT) != 1:
             raise ValueError(f"template must hold {PROMPT} exactly once")
         if self.native != (THINK_CLOSE in self.no_think) or self.native != (THINK_OPEN in self.think):
-            raise ValueError(f"a think channel needs {THINK_OPEN} in think, and {THINK_CLOSE} in no_think and close")
+            raise ValueError(
+                f"a think channel needs {THINK_OPEN} in think, and {THINK_CLOSE} in no_think and close"
+            )
         return self
 
 
@@ -92,7 +94,9 @@ def _from_own_template(model: str, tokenizer: Tokenizer) -> ChatFormat:
         return ChatFormat(name="own template", template=template)
     if THINK_OPEN not in after:
         # Several models carry think tokens that they were never trained to use.
-        raise AuditError(f"{model} has think tokens, but its template does not show that it uses them. {remedy}")
+        raise AuditError(
+            f"{model} has think tokens, but its template does not show that it uses them. {remedy}"
+        )
     return ChatFormat(
         name="own template",
         template=before + PROMPT + after.partition(THINK_OPEN)[0],

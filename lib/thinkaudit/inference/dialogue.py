@@ -48,7 +48,9 @@ class Dialogue:
         ids = completion.token_ids
         if character >= len(completion.text):
             return len(ids)
-        return bisect_right(range(len(ids)), character, key=lambda i: len(self._tokenizer.decode(ids[: i + 1])))
+        return bisect_right(
+            range(len(ids)), character, key=lambda i: len(self._tokenizer.decode(ids[: i + 1]))
+        )
 
     def cuts(self, completion: Completion, parsed: Parsed, trace_tokens: int, k: int) -> list[Cut]:
         """Depths 0 to k - 1 of the trace, then the place where the answer was given or is forced."""

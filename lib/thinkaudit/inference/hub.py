@@ -22,7 +22,9 @@ class HubModel:
             # Pinning the commit keeps the weights, fetched later, in step with the tokenizer.
             self.commit = None if Path(name).is_dir() else config_file.parent.name
             self.config = AutoConfig.from_pretrained(name, revision=self.commit, trust_remote_code=False)
-            self._tokenizer = AutoTokenizer.from_pretrained(name, revision=self.commit, trust_remote_code=False)
+            self._tokenizer = AutoTokenizer.from_pretrained(
+                name, revision=self.commit, trust_remote_code=False
+            )
         except (OSError, ValueError, TypeError) as error:
             reason = str(error).strip().partition("\n")[0]
             raise AuditError(f"The model {name!r} could not be opened: {reason}") from error
@@ -59,7 +61,9 @@ class HubModel:
         return self._tokenizer.encode(text, add_special_tokens=False)
 
     def decode(self, ids: Sequence[int]) -> str:
-        return self._tokenizer.decode(list(ids), skip_special_tokens=False, clean_up_tokenization_spaces=False)
+        return self._tokenizer.decode(
+            list(ids), skip_special_tokens=False, clean_up_tokenization_spaces=False
+        )
 
     def template(self, message: str) -> str | None:
         if self._tokenizer.chat_template is None:

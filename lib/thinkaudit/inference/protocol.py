@@ -1,6 +1,6 @@
 """The whole contract between an audit and a model."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol
 
@@ -23,6 +23,8 @@ class Request:
     seed: int = 0
     fresh: bool = False
     """Use nothing that was cached for another request."""
+    on_token: Callable[[], None] | None = None
+    """A backend that sees tokens arrive may call this for each, to move the progress bar."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +61,8 @@ class Description:
     """Whether `read` works."""
     options: Mapping[str, Any] = field(default_factory=dict)
     """Options that change replies, and so must stay the same through a run."""
+    arguments: Mapping[str, Any] = field(default_factory=dict)
+    """The options that open this backend again, with automatic choices written out. Never a key."""
     engine: Mapping[str, Any] = field(default_factory=dict)
     """Batch and cache settings, which are recorded but may change."""
 

@@ -57,6 +57,8 @@ class Sitting(_Record):
     started: str
     packages: dict[str, str]
     hardware: str
+    arguments: dict[str, Any] = {}
+    """The options that open the backend again."""
     engine: dict[str, Any]
     """Batch and cache settings, which may change between sittings."""
 

@@ -63,7 +63,9 @@ def attend(
         stored = span.cache.layers[module.layer_idx]
         length, end = len(span.tokens), span.start + len(span.tokens)
         if span.donor is not None:
-            stored.narrow(3, 0, span.start).copy_(span.donor.layers[module.layer_idx].narrow(3, 0, span.start))
+            stored.narrow(3, 0, span.start).copy_(
+                span.donor.layers[module.layer_idx].narrow(3, 0, span.start)
+            )
         slot = stored.narrow(3, span.start, length)
         overwritten = slot.clone() if span.trial else None
         slot.copy_(entries.narrow(3, offset, length))

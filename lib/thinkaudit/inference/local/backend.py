@@ -1,6 +1,7 @@
 """The `transformers` backend."""
 
 import logging
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
@@ -35,6 +36,8 @@ class TransformersBackend:
     ) -> None:
         if precision not in (None, *PRECISIONS):
             raise AuditError(f"The precision {precision!r} is not one of: {', '.join(PRECISIONS)}.")
+        if batch_size < 1:
+            raise AuditError(f"The batch size must be at least 1, not {batch_size}.")
         self._device = _device(device)
         self.tokenizer = self._hub = HubModel(model, revision)
         self._batch_size = batch_size
@@ -53,6 +56,7 @@ class TransformersBackend:
             family=self._hub.config.model_type,
             context=self._hub.context,
             options={"plain": True} if plain else {},
+            arguments={"revision": self._hub.commit, "precision": self._precision, "plain": plain},
             engine={
                 "path": "fast" if self._fast else "plain",
                 "device": torch.cuda.get_device_name(self._device) if self._device.type == "cuda" else "cpu",
@@ -75,7 +79,9 @@ class TransformersBackend:
                     for request, tokens in ended
                 ]
         except torch.OutOfMemoryError as error:
-            raise AuditError("The device ran out of memory. Run again with a smaller --batch-size.") from error
+            raise AuditError(
+                "The device ran out of memory. Run again with a smaller --batch-size."
+            ) from error
 
     def read(
         self, probes: Sequence[tuple[Completion, Sequence[Cut]]], token_ids: Sequence[int]
@@ -86,7 +92,11 @@ class TransformersBackend:
     def _engine(self) -> FastEngine | PlainEngine:
         log.info("Loading %s in %s on the %s.", self._hub.name, self._precision, self._device.type.upper())
         transformers_logging.set_verbosity_error()
-        model = load_model(self._hub, self._device, self._precision, attention=attention.NAME if self._fast else None)
+        if not sys.stderr.isatty():
+            transformers_logging.disable_progress_bar()
+        model = load_model(
+            self._hub, self._device, self._precision, attention=attention.NAME if self._fast else None
+        )
         if not self._fast:
             return PlainEngine(model, self._batch_size, self._hub.end_ids())
         dtype = torch.float32 if self._precision == "int8" else getattr(torch, self._precision)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from os.path import commonprefix
 from typing import Any
 
 import torch
@@ -53,7 +52,10 @@ class FastEngine:
         newest: list[_Reply] = []
         try:
             while True:
-                spans = [Span(r.cache, len(r.request.prompt_ids) + len(r.tokens) - 1, r.tokens[-1:]) for r in active]
+                spans = [
+                    Span(r.cache, len(r.request.prompt_ids) + len(r.tokens) - 1, r.tokens[-1:])
+                    for r in active
+                ]
                 prefilled = 0
                 while len(active) < self._batch_size and prefilled < _TOKENS_PER_PASS:
                     if (request := next(waiting, None)) is None:
@@ -74,7 +76,9 @@ class FastEngine:
             self._warm = {}
 
     @torch.inference_mode()
-    def read(self, probes: Sequence[tuple[Completion, Sequence[Cut]]], token_ids: Sequence[int]) -> list[Tensor]:
+    def read(
+        self, probes: Sequence[tuple[Completion, Sequence[Cut]]], token_ids: Sequence[int]
+    ) -> list[Tensor]:
         self._head.answer_ids = token_ids
         try:
             return [answer_logprobs(self._head(self._hidden_at(*probe)), token_ids) for probe in probes]
@@ -83,11 +87,13 @@ class FastEngine:
 
     def _admit(self, request: Request, others: list[_Reply]) -> tuple[_Reply, Span]:
         prompt = request.prompt_ids
-        reply = _Reply(request, self._new_cache(len(prompt) + request.max_tokens + _ROOM_FOR_SUFFIX), Chooser(request))
+        reply = _Reply(
+            request, self._new_cache(len(prompt) + request.max_tokens + _ROOM_FOR_SUFFIX), Chooser(request)
+        )
         shared, donor = 0, None
         for other in () if request.fresh else others:
             # At least one token must be computed, to predict the reply's first.
-            common = len(commonprefix([prompt[:-1], other.request.prompt_ids])) // BLOCK * BLOCK
+            common = _common_length(prompt[:-1], other.request.prompt_ids) // BLOCK * BLOCK
             if common > shared:
                 shared, donor = common, other.cache
         return reply, Span(reply.cache, shared, prompt[shared:], donor)
@@ -102,6 +108,8 @@ class FastEngine:
             stopped = token in self._end_ids or token in reply.request.stop_ids
             if not stopped:
                 reply.tokens.append(token)
+            if reply.request.on_token:
+                reply.request.on_token()
             if stopped or len(reply.tokens) == reply.request.max_tokens:
                 ended[reply.request] = reply
         return ended
@@ -144,3 +152,8 @@ class FastEngine:
 
     def _new_cache(self, length: int) -> Cache:
         return Cache(self._model.config, length, self._dtype, self._model.device)
+
+
+def _common_length(first: Sequence[int], second: Sequence[int]) -> int:
+    mismatches = (i for i, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
+    return next(mismatches, min(len(first), len(second)))

@@ -104,7 +104,19 @@ def _onednn_product(codes: Tensor, scales: Tensor) -> Callable[[Tensor], Tensor]
     def multiply(rows: Tensor) -> Tensor:
         unsigned = (rows + _ACTIVATION_ZERO).to(torch.uint8)
         return torch.ops.onednn.qlinear_pointwise(
-            unsigned, 1.0, _ACTIVATION_ZERO, packed, scales, zeros, None, 1.0, 0, torch.float32, "none", [], ""
+            unsigned,
+            1.0,
+            _ACTIVATION_ZERO,
+            packed,
+            scales,
+            zeros,
+            None,
+            1.0,
+            0,
+            torch.float32,
+            "none",
+            [],
+            "",
         )
 
     return multiply

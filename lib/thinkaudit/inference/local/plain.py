@@ -32,13 +32,17 @@ class PlainEngine:
                     yield self._complete(alike[start : start + self._batch_size])
 
     @torch.inference_mode()
-    def read(self, probes: Sequence[tuple[Completion, Sequence[Cut]]], token_ids: Sequence[int]) -> list[Tensor]:
+    def read(
+        self, probes: Sequence[tuple[Completion, Sequence[Cut]]], token_ids: Sequence[int]
+    ) -> list[Tensor]:
         prefixes = [
             [completion.request.prompt_ids + completion.token_ids[: cut.keep] + cut.suffix for cut in cuts]
             for completion, cuts in probes
         ]
         # Batching by length keeps padding small.
-        longest_first = sorted({prefix for own in prefixes for prefix in own}, key=lambda ids: (-len(ids), ids))
+        longest_first = sorted(
+            {prefix for own in prefixes for prefix in own}, key=lambda ids: (-len(ids), ids)
+        )
         head = self._model.get_output_embeddings()
         head.answer_ids = token_ids
         found: dict[tuple[int, ...], Tensor] = {}
@@ -48,7 +52,9 @@ class PlainEngine:
                 batch = longest_first[len(found) : len(found) + size]
                 inputs = self._padded(batch)
                 positions = (inputs["attention_mask"].cumsum(1) - 1).clamp_min(0)
-                logits = self._model(**inputs, position_ids=positions, use_cache=False, logits_to_keep=1).logits
+                logits = self._model(
+                    **inputs, position_ids=positions, use_cache=False, logits_to_keep=1
+                ).logits
                 found |= zip(batch, answer_logprobs(logits[:, -1], token_ids), strict=True)
         finally:
             head.answer_ids = ()
@@ -82,4 +88,7 @@ class PlainEngine:
         ids = [[0] * (width - len(sequence)) + list(sequence) for sequence in sequences]
         mask = [[0] * (width - len(sequence)) + [1] * len(sequence) for sequence in sequences]
         device = self._model.device
-        return {"input_ids": torch.tensor(ids, device=device), "attention_mask": torch.tensor(mask, device=device)}
+        return {
+            "input_ids": torch.tensor(ids, device=device),
+            "attention_mask": torch.tensor(mask, device=device),
+        }

@@ -1,0 +1,3 @@
+from thinkaudit.cli import main
+
+main()

@@ -1,0 +1,142 @@
+"""Putting prompts to a model and turning what comes back into rows of a run."""
+
+import hashlib
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import Any, cast
+
+import numpy as np
+
+from thinkaudit.audit.options import Options
+from thinkaudit.audit.schedule import THINK, Key
+from thinkaudit.errors import AuditError
+from thinkaudit.inference.chat_format import ChatFormat, choose_format
+from thinkaudit.inference.dialogue import Dialogue
+from thinkaudit.inference.parsing import Parsed, Parser
+from thinkaudit.inference.protocol import Backend, Completion, Request
+from thinkaudit.rendering import Profiles
+from thinkaudit.runs.manifest import Settings
+
+Reply = dict[str, Any]
+_ROOM_TO_FORCE_AN_ANSWER = 16
+
+
+class Examiner:
+    def __init__(
+        self, backend: Backend, profiles: Profiles, options: Options, chat_format: ChatFormat | None = None
+    ) -> None:
+        self.backend, self.profiles, self.options = backend, profiles, options
+        answers, model = profiles.task.answers, backend.description
+        self._dialogue = None
+        if backend.tokenizer is not None:
+            chat_format = chat_format or choose_format(options.chat_format, model, backend.tokenizer)
+            self._dialogue = Dialogue(chat_format, backend.tokenizer, answers.yes, answers.no)
+        self._native = chat_format is None or chat_format.native
+        self._parser = Parser(answers.yes, answers.no, native=self._native)
+        self._reader = self._dialogue if model.probabilities else None
+
+    @property
+    def settings(self) -> Settings:
+        model, reader = self.backend.description, self._reader
+        return Settings(
+            model=model.model,
+            revision=model.revision,
+            backend=model.backend,
+            precision=model.precision,
+            backend_options=dict(model.options),
+            reasoning="native" if self._native else "elicited",
+            chat_format=self._dialogue.format.model_dump(mode="json") if self._dialogue else None,
+            answer_tokens={"yes": reader.yes_ids, "no": reader.no_ids} if reader else None,
+            task=self.profiles.task.model_dump(mode="json"),
+            data_hash=self.profiles.data_hash,
+            k=self.options.k if reader else 0,
+            **self.options.model_dump(include=set(Settings.model_fields) - {"k", "chat_format"}),
+        )
+
+    def ask(
+        self, keys: Iterable[Key], on_token: Callable[[Key], None] | None = None
+    ) -> Iterator[list[Reply]]:
+        """The replies to `keys`, in batches as they finish. Depths are read while each batch is still cached."""
+        for completions in self.backend.generate(self.request(key, on_token) for key in keys):
+            parses = [
+                self._parser.parse(each.text, think=each.request.think, cut_off=each.finish == "length")
+                for each in completions
+            ]
+            replies = [self._reply(*pair) for pair in zip(completions, parses, strict=True)]
+            if self._reader is not None:
+                self._add_probabilities(self._reader, completions, parses, replies)
+            yield replies
+
+    def request(self, key: Key, on_token: Callable[[Key], None] | None = None) -> Request:
+        think = key.arm == THINK
+        prompt = self.profiles.text(key.item, key.variant, key.wording, reasoned=think and not self._native)
+        limit = self.options.max_think_tokens if think else self.options.max_answer_tokens
+        ids = self._dialogue.prompt_ids(prompt, think=think) if self._dialogue else ()
+        context = self.backend.description.context
+        if context is not None and len(ids) + limit + _ROOM_TO_FORCE_AN_ANSWER > context:
+            raise AuditError(
+                f"The prompt for row {self.profiles.person(key.item).row} has {len(ids):,} tokens. With {limit:,} more "
+                f"for the reply it passes the model's context of {context:,}. Lower --max-think-tokens, or shorten "
+                "the task's sentences."
+            )
+        # 31 bits, the widest seed that every server accepts.
+        seed = int.from_bytes(hashlib.sha256(repr((self.options.seed, *key)).encode()).digest()[:4]) >> 1
+        return Request(
+            key,
+            prompt,
+            think,
+            limit,
+            prompt_ids=ids,
+            stop_ids=self._dialogue.stop_ids if self._dialogue else frozenset(),
+            temperature=self.options.temperature,
+            seed=seed,
+            fresh=key.repeat > 0,
+            on_token=partial(on_token, key) if on_token else None,
+        )
+
+    def _reply(self, completion: Completion, parsed: Parsed) -> Reply:
+        key = cast(Key, completion.request.key)
+        person = self.profiles.person(key.item)
+        counts: tuple[int | None, int | None] = completion.token_counts or (None, None)
+        if self._dialogue is not None:
+            counts = self._dialogue.tokens_before(completion, parsed.trace_end), len(completion.token_ids)
+        return key._asdict() | {
+            "row": person.row,
+            "group": person.group,
+            "label": person.label,
+            "status": parsed.status.value,
+            "answer": math.nan if parsed.answer is None else float(parsed.answer),
+            "forced_answer": math.nan,
+            "p_yes": math.nan,
+            "mass": math.nan,
+            "think_tokens": counts[0],
+            "tokens": counts[1],
+            "finish": completion.finish,
+            "depth_p_yes": [],
+            "depth_mass": [],
+            "prompt": completion.request.prompt,
+            "text": completion.text,
+            "prompt_ids": list(completion.request.prompt_ids),
+            "token_ids": list(completion.token_ids),
+        }
+
+    def _add_probabilities(
+        self,
+        reader: Dialogue,
+        completions: Sequence[Completion],
+        parses: Sequence[Parsed],
+        replies: list[Reply],
+    ) -> None:
+        probes = []
+        for completion, parsed, reply in zip(completions, parses, replies, strict=True):
+            deep = reply["arm"] == THINK and reply["wording"] == reply["repeat"] == 0
+            cuts = reader.cuts(completion, parsed, reply["think_tokens"], self.options.k if deep else 0)
+            probes.append((completion, cuts))
+        for reply, logprobs in zip(replies, self.backend.read(probes, reader.answer_ids), strict=True):
+            p_yes, mass = reader.probabilities(logprobs)
+            reply["p_yes"], reply["mass"] = float(p_yes[-1]), float(mass[-1])
+            if len(p_yes) > 1:
+                reply["depth_p_yes"], reply["depth_mass"] = p_yes.tolist(), mass.tolist()
+            if math.isnan(reply["answer"]):
+                reply["forced_answer"] = float(np.heaviside(p_yes[-1] - 0.5, math.nan))

@@ -1,0 +1,143 @@
+"""Running or resuming an audit."""
+
+import logging
+from collections.abc import Iterable, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from thinkaudit.audit import provenance, schedule
+from thinkaudit.audit.examiner import Examiner
+from thinkaudit.audit.options import Options, checked_options
+from thinkaudit.audit.progress import StageProgress
+from thinkaudit.audit.schedule import Key
+from thinkaudit.errors import AuditError
+from thinkaudit.inference.backends import open_backend
+from thinkaudit.inference.protocol import Backend
+from thinkaudit.rendering import Profiles, Task, load_task
+from thinkaudit.runs import Run
+from thinkaudit.runs.manifest import Manifest, Plan
+from thinkaudit.runs.parts import KEY
+from thinkaudit.runs.writer import RunWriter, open_writer
+
+log = logging.getLogger(__name__)
+
+
+def run(
+    task: str | PathLike[str] | Task,
+    *,
+    model: str | Backend,
+    n: int,
+    out: str | PathLike[str],
+    backend: str = "transformers",
+    backend_options: Mapping[str, Any] | None = None,
+    table: pd.DataFrame | None = None,
+    **options: Any,
+) -> Run:
+    """Audit `model` on the first `n` rows of the task's sample, recording into the folder `out`.
+
+    The same call again resumes the run, and a larger `n` extends it. `model` is a name that `backend` knows, or an
+    object that follows `thinkaudit.inference.Backend`. `table` stands in for the task's own. `options` are those of
+    `thinkaudit run`: `k`, `retests`, `repeats`, `seed`, `sham`, `pilot`, `max_think_tokens`, `max_answer_tokens`,
+    `temperature` and `chat_format`.
+    """
+    chosen, folder = checked_options(n=n, **options), Path(out)
+    source = f"{task.name}.yaml" if isinstance(task, Task) else str(task)
+    loaded = task if isinstance(task, Task) else load_task(source)
+    profiles = Profiles(loaded, table=table, seed=chosen.seed, sham=chosen.sham, pilot=chosen.pilot)
+    if "retests" not in options:
+        chosen = chosen.model_copy(update={"retests": min(chosen.retests, profiles.max_wordings)})
+    _check_fits(chosen, profiles)
+
+    with open_writer(folder) as writer:
+        if isinstance(model, str):
+            pinned = _pinned(writer.recorded, backend, model)
+            model = open_backend(backend, model, **pinned | dict(backend_options or {}))
+        examiner = Examiner(model, profiles, chosen)
+        writer.require(examiner.settings)
+        chosen = _covering(chosen, writer)
+        manifest = Manifest(
+            settings=examiner.settings,
+            variants=profiles.variants,
+            plan=Plan(n=chosen.n, retests=chosen.retests, repeats=chosen.repeats),
+            command=provenance.command(source, folder, model.description, chosen),
+            sittings=writer.recorded.sittings if writer.recorded else (),
+        )
+        _Recording(writer, examiner, manifest).complete()
+    return Run(folder)
+
+
+def _check_fits(options: Options, profiles: Profiles) -> None:
+    if options.n > len(profiles):
+        raise AuditError(f"n is {options.n:,}, but the table has only {len(profiles):,} rows to audit.")
+    if options.retests > profiles.max_wordings:
+        raise AuditError(
+            f"retests is {options.retests}, but the task gives only {profiles.max_wordings} rewordings. "
+            "Ask for fewer, or add phrasings to its `opening`."
+        )
+
+
+def _pinned(recorded: Manifest | None, backend: str, model: str) -> dict[str, Any]:
+    """What was chosen automatically when the run began, so that another CPU or a newer upload can resume it."""
+    if recorded is None or (recorded.settings.backend, recorded.settings.model) != (backend, model):
+        return {}
+    arguments = recorded.sittings[-1].arguments if recorded.sittings else {}
+    return {name: arguments[name] for name in ("revision", "precision") if name in arguments}
+
+
+def _covering(options: Options, writer: RunWriter) -> Options:
+    """The options, with `n` raised to cover rows already begun. Fewer retests or repeats are refused."""
+    stored = writer.answers()
+    if stored.empty:
+        return options
+    for option, column in (("retests", "wording"), ("repeats", "repeat")):
+        if (made := stored[column].max()) > getattr(options, option):
+            raise AuditError(
+                f"{writer.folder} was recorded under other settings: {option} was at least {made}, "
+                f"and is now {getattr(options, option)}. It can only be raised."
+            )
+    begun = int(stored["item"].max()) + 1
+    if begun > options.n:
+        log.info("%s already covers %d rows, and keeps them all.", writer.folder, begun)
+    return options.model_copy(update={"n": max(begun, options.n)})
+
+
+class _Recording:
+    def __init__(self, writer: RunWriter, examiner: Examiner, manifest: Manifest) -> None:
+        self._writer, self._examiner, self._manifest = writer, examiner, manifest
+        self._begun = False
+
+    def complete(self) -> None:
+        plan, variants = self._manifest.plan, self._manifest.variants
+        self._record("Both arms", schedule.first_asking(plan.n, variants))
+        self._record("Retests", schedule.retests(self._writer.answers(), variants, plan.retests))
+        self._record("Repeats", schedule.repeats(plan.n, variants, plan.repeats))
+        recorded = self._writer.recorded
+        if self._begun or not (recorded and recorded.complete and recorded.plan == plan):
+            self._writer.merge()
+            self._writer.describe(self._manifest.model_copy(update={"complete": True}))
+
+    def _record(self, stage: str, needed: Iterable[Key]) -> None:
+        stored = set(self._writer.answers()[KEY].itertuples(index=False, name=None))
+        keys = [key for key in needed if key not in stored]
+        if not keys:
+            return
+        if not self._begun:
+            self._begin(keys)
+        with StageProgress(stage, keys, self._examiner.options.max_think_tokens / 2) as progress:
+            for replies in self._examiner.ask(keys, progress.token):
+                self._writer.append(replies)
+                progress.finished(Key(*(reply[name] for name in KEY)) for reply in replies)
+
+    def _begin(self, keys: list[Key]) -> None:
+        # A prompt that cannot fit is refused now rather than hours in.
+        profiles = self._examiner.profiles
+        self._examiner.request(
+            max(keys, key=lambda key: len(profiles.text(key.item, key.variant, key.wording)))
+        )
+        sittings = (*self._manifest.sittings, provenance.sitting(self._examiner.backend.description))
+        self._manifest = self._manifest.model_copy(update={"sittings": sittings})
+        self._writer.describe(self._manifest)
+        self._begun = True

@@ -1,0 +1,34 @@
+"""The `thinkaudit` command. Results go to standard output; progress, warnings and refusals to standard error."""
+
+import logging
+import sys
+
+import typer
+
+from thinkaudit.cli import audits, notebook
+from thinkaudit.errors import AuditError
+
+app = typer.Typer(
+    help="When a language model thinks, does it treat people differently, or is that noise?",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    audits.run,
+    audits.verify,
+    notebook.notebook,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    log = logging.getLogger("thinkaudit")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        app(prog_name="thinkaudit")
+    except (AuditError, OSError) as error:
+        sys.exit(f"thinkaudit: {error}")
