@@ -1,22 +1,29 @@
 """Cells are text. These functions compare them and read them as numbers."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
 
+_INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u200b\ufeff\ud800-\udfff]")
 _WHOLE = re.compile(r"-?\d+\.0+")
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?")
 
 
 def tidy(text: str) -> str:
-    """One line, with single spaces and none at the ends."""
-    return " ".join(text.split())
+    """One line, with single spaces and none at the ends, and without characters that nobody sees."""
+    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
 
 
 def key(cell: str) -> str:
     """What a cell is matched by, so that `MALE` is ` male` and `1.0` is `1`."""
     cell = tidy(cell).casefold()
     return cell.partition(".")[0] if _WHOLE.fullmatch(cell) else cell
+
+
+def words_in(name: str) -> list[str]:
+    """The words of a column's name, in lower case: `creditLimit_USD` has three."""
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
 
 
 def number(cell: str) -> Decimal | None:

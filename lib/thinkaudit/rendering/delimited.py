@@ -1,0 +1,71 @@
+"""CSV and TSV files as numbered rows of text."""
+
+import csv
+import gzip
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from thinkaudit.errors import AuditError
+from thinkaudit.rendering import limits
+from thinkaudit.rendering.sections import Reading
+
+_SEPARATORS = ",;\t|"
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
+
+
+def delimited_rows(path: Path, reading: Reading) -> tuple[Iterator[tuple[int, list[str]]], str]:
+    """Each row with the line on which it starts, and the separator."""
+    with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+        content = file.read(limits.MAX_BYTES + 1)
+    limits.check_bytes(len(content))
+    remedy = "Save it as CSV UTF-8, or give its `encoding`, such as cp1252 or utf-16."
+    try:
+        text = content.decode(reading.encoding or "utf-8-sig")
+    except (UnicodeError, LookupError) as error:
+        raise AuditError(f"It is not {reading.encoding or 'UTF-8'} text ({error}). {remedy}") from None
+    if "\0" in text:
+        raise AuditError(f"It holds null bytes, so it is not {reading.encoding or 'UTF-8'} text. {remedy}")
+    separator = reading.separator
+    if hint := _EXCEL_HINT.match(text):
+        separator, text = separator or hint[1], text[hint.end() :]
+    separator = separator or _find_separator(text[:200_000])
+    return _rows(text, separator), separator
+
+
+def _find_separator(start: str) -> str:
+    """The one that gives the most rows of one width."""
+    scores = {}
+    for separator in _SEPARATORS:
+        widths: Counter[int] = Counter()
+        # Damage is reported, with its line, when the file is read in full.
+        with suppress(csv.Error):
+            rows = csv.reader(io.StringIO(start, newline=""), delimiter=separator, skipinitialspace=True)
+            widths.update(len(row) for row in islice(rows, 200) if len(row) > 1)
+        scores[separator] = max(((count, width) for width, count in widths.items()), default=(0, 0))
+    best, second = sorted(scores, key=scores.__getitem__, reverse=True)[:2]
+    if scores[best] == scores[second] != (0, 0):
+        raise AuditError(f"Both {best!r} and {second!r} could part its columns. Give the `separator`.")
+    return best
+
+
+def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    if separator in '"\r\n':
+        raise AuditError(f"{separator!r} cannot be the `separator`. Give one such as ',' or ';'.")
+    reader = csv.reader(
+        io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True
+    )
+    line = 1
+    try:
+        for row in reader:
+            yield line, row
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise AuditError(
+            f"Line {line:,} is damaged ({error}). Look for a stray or unclosed quotation mark, "
+            f"or a cell over the limit of {limits.MAX_CELL_LENGTH:,} characters."
+        ) from None
