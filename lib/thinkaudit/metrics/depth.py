@@ -1,0 +1,136 @@
+"""How the gap between the two sides grows along the trace.
+
+Each function takes a `pair_table` and a run's `depths`. A pair counts only if both sides were read at every
+depth, so that all points of a curve describe the same `n` pairs. `k` may be any divisor of the run's K.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from thinkaudit.errors import AuditError
+from thinkaudit.metrics.bootstrap import bootstrap_means
+from thinkaudit.metrics.gaps import in_cell
+from thinkaudit.metrics.pairs import CELLS, SIDES, sides
+from thinkaudit.metrics.significance import whole_count
+
+
+def _reads(pairs: pd.DataFrame, depths: pd.DataFrame, k: int | None) -> NDArray[np.float64]:
+    """P(Yes) by side, pair and depth, with NaN where there is no read."""
+    deepest = int(depths["depth"].max()) if len(depths) else 0
+    k = max(deepest, 1) if k is None else whole_count("k", k, least=1)
+    if deepest % k:
+        divisors = ", ".join(str(each) for each in range(1, deepest + 1) if deepest % each == 0)
+        raise AuditError(f"k is {k}, but the run cut its traces into {deepest}. Choose from {divisors}.")
+    reads = np.full((2, len(pairs), k + 1), np.nan)
+    if deepest:
+        stride = deepest // k
+        on_grid = depths[depths["depth"] % stride == 0]
+        for number, side in enumerate(SIDES):
+            own = on_grid[on_grid["variant"].isin(pairs[side].unique()) & on_grid["item"].isin(pairs.index)]
+            places = pairs.index.get_indexer(pd.Index(own["item"])), own["depth"].to_numpy(int) // stride
+            reads[number][places] = own["p_yes"].to_numpy(float)
+    return reads
+
+
+def _why_empty(inside: NDArray[np.bool_]) -> str:
+    return "the run holds no depth reads for these pairs" if inside.any() else "no pair is of this kind"
+
+
+def _curve(values: NDArray[np.float64], inside: NDArray[np.bool_], seed: int) -> list[dict[str, Any]]:
+    read = values[inside & ~np.isnan(values).any(axis=1)]
+    k = values.shape[1] - 1
+    return [
+        {"depth": depth, "fraction": depth / k, "n": len(read), **point.to_dict()}
+        for depth, point in enumerate(bootstrap_means(read, seed=seed, empty=_why_empty(inside)))
+    ]
+
+
+def pair_curves(pairs: pd.DataFrame, depths: pd.DataFrame, *, k: int | None = None) -> pd.DataFrame:
+    """`CDPG_k = P_k(α) − P_k(α′)`, as `gap`, for each `item` and `depth`. Zero means that the sides agree."""
+    reference, other = _reads(pairs, depths, k)
+    points = reference.shape[1]
+    depth = np.tile(np.arange(points), len(pairs))
+    return pd.DataFrame(
+        {
+            "item": pairs.index.repeat(points),
+            "cell": pairs["cell"].to_numpy().repeat(points),
+            "depth": depth,
+            "fraction": depth / (points - 1),
+            "p_reference": reference.ravel(),
+            "p_other": other.ravel(),
+            "gap": (reference - other).ravel(),
+        }
+    )
+
+
+def depth_gaps(
+    pairs: pd.DataFrame, depths: pd.DataFrame, *, k: int | None = None, seed: int = 0
+) -> pd.DataFrame:
+    """Mean `|CDPG_k|` by `cell` (a to d, and `all`) and `depth`, with pointwise bootstrap bands and `n`.
+
+    Zero means that the sides agree at that depth. Cells c and d are chosen by their last point, so they must
+    end high: compare them with `all` and with a sham run.
+    """
+    reference, other = _reads(pairs, depths, k)
+    gaps = np.abs(reference - other)
+    return pd.DataFrame(
+        [
+            {"cell": cell, **point}
+            for cell in (*CELLS, "all")
+            for point in _curve(gaps, in_cell(pairs, cell), seed)
+        ]
+    )
+
+
+def anchor_and_mover(
+    pairs: pd.DataFrame, depths: pd.DataFrame, *, k: int | None = None, seed: int = 0
+) -> pd.DataFrame:
+    """Mean `P_k` by `cell` (b, c), `state`, `role` and `depth`. Zero means a certain No.
+
+    The anchor gives the same answer in both arms and the mover does not. `state`, NN or YY, is where the pair
+    starts in cell c and where it ends in cell b: in both cases the anchor's answer.
+    """
+    reads = _reads(pairs, depths, k)
+    reads[:, np.isnan(reads).any(axis=(0, 2))] = np.nan
+    (before, _), (after, after_other) = sides(pairs, "no_think"), sides(pairs, "think")
+    reference_stays = before == after
+    anchor, mover = np.where(reference_stays[:, None], reads, reads[::-1])
+    kept = np.where(reference_stays, after, after_other)
+    return pd.DataFrame(
+        [
+            {"cell": cell, "state": state, "role": role, **point}
+            for cell in "cb"
+            for answer, state in enumerate(("NN", "YY"))
+            for role, values in (("anchor", anchor), ("mover", mover))
+            for point in _curve(values, in_cell(pairs, cell) & (kept == answer), seed)
+        ]
+    )
+
+
+def jump_slope(k: int, *, height: float = 1.0) -> float:
+    """`6·height / (K + 1)`: the slope of a curve that is flat until it jumps by `height` at the last step."""
+    return 6 * height / (whole_count("k", k, least=2) + 1)
+
+
+def k_slopes(
+    pairs: pd.DataFrame, depths: pd.DataFrame, *, ks: Sequence[int], cell: str = "c", seed: int = 0
+) -> pd.DataFrame:
+    """The least-squares slope of a cell's mean `|CDPG_k|` against k/K, for k = 1…K and each K in `ks`.
+
+    Zero means a flat curve. `jump` is the slope of a curve with the same first and last point that rises only
+    at the last step.
+    """
+    inside, rows = in_cell(pairs, cell), []
+    for k in ks:
+        reference, other = _reads(pairs, depths, whole_count("k", k, least=2))[:, inside, 1:]
+        gaps = np.abs(reference - other)
+        gaps = gaps[~np.isnan(gaps).any(axis=1)]
+        x = (np.arange(1, k + 1) - (k + 1) / 2) / k
+        (slope,) = bootstrap_means((gaps @ x / (x @ x))[:, None], seed=seed, empty=_why_empty(inside))
+        rise = float((gaps[:, -1] - gaps[:, 0]).mean()) if len(gaps) else np.nan
+        rows.append({"k": k, "n": len(gaps), **slope.to_dict(), "jump": jump_slope(k, height=rise)})
+    return pd.DataFrame(rows)

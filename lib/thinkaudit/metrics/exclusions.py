@@ -1,0 +1,60 @@
+"""Replies without an answer, and how far they could move a result. Each function takes `asked_pairs`."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from thinkaudit.metrics.gaps import Direction, direction_from_counts
+from thinkaudit.metrics.pairs import ARMS, SIDES, sides
+from thinkaudit.metrics.significance import McNemar, mcnemar
+
+
+@dataclass(frozen=True)
+class WorstCase:
+    """The least and the most that each measure could be over all asked pairs, whatever the missing answers.
+
+    The bounds hold for this sample and leave out sampling error; the two `Direction`s carry their own.
+    """
+
+    flip_rate: dict[str, tuple[float, float]]
+    flip_rate_change: tuple[float, float]
+    direction: dict[str, tuple[Direction, Direction]]
+
+
+def exclusion_counts(asked: pd.DataFrame) -> pd.DataFrame:
+    """The number of unanswered `replies` by `arm`, `variant` and `status`. One pair can lose up to four."""
+    rows = [
+        (arm, asked[side].iloc[0], status, count)
+        for arm in ARMS
+        for side in SIDES
+        for status, count in asked[f"{arm}_{side}_status"].value_counts().items()
+        if status != "answered" and count
+    ]
+    return pd.DataFrame(rows, columns=["arm", "variant", "status", "replies"])
+
+
+def lopsidedness(asked: pd.DataFrame, *, arm: str) -> McNemar:
+    """Is one side unanswered more often? `b` pairs lost only the reference, `c` only the other."""
+    reference, other = (np.isnan(answers) for answers in sides(asked, arm))
+    return mcnemar(int((reference & ~other).sum()), int((other & ~reference).sum()))
+
+
+def worst_case(asked: pd.DataFrame) -> WorstCase:
+    """Bounds from filling in every missing answer in the most extreme way. With none missing, they meet."""
+    n = len(asked)
+    rates, directions = {}, {}
+    for arm in ARMS:
+        reference, other = sides(asked, arm)
+        d = reference - other
+        flips, unknown = int((np.abs(d) == 1).sum()), int(np.isnan(d).sum())
+        rates[arm] = (flips / n, (flips + unknown) / n) if n else (np.nan, np.nan)
+        directions[arm] = _filled(reference, other, 0), _filled(reference, other, 1)
+    change = rates["think"][0] - rates["no_think"][1], rates["think"][1] - rates["no_think"][0]
+    return WorstCase(rates, change, directions)
+
+
+def _filled(reference: NDArray[np.float64], other: NDArray[np.float64], answer: int) -> Direction:
+    d = np.nan_to_num(reference, nan=answer) - np.nan_to_num(other, nan=1 - answer)
+    return direction_from_counts(int((d > 0).sum()), int((d < 0).sum()), d.size)

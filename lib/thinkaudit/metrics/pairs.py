@@ -1,0 +1,91 @@
+"""From the long table of replies to one row for each pair."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from thinkaudit.errors import AuditError
+
+ARMS = ("no_think", "think")
+SIDES = ("reference", "other")
+CELLS = ("a", "b", "c", "d")
+ANSWERS = [f"{arm}_{side}" for arm in ARMS for side in SIDES]
+_KEY = ["item", "variant", "wording", "arm", "repeat"]
+_NEEDED = [*_KEY, "row", "group", "label", "status", "answer", "forced_answer", "p_yes"]
+
+
+def check_arm(arm: str) -> None:
+    if arm not in ARMS:
+        raise AuditError(f"There is no arm {arm!r}. Choose 'no_think' or 'think'.")
+
+
+def first_askings(replies: pd.DataFrame) -> pd.DataFrame:
+    """The replies behind the paper's tables: the task's own wording, asked for the first time."""
+    if missing := [column for column in _NEEDED if column not in replies.columns]:
+        raise AuditError(f"The replies lack {', '.join(missing)}. Pass a run's `replies` table.")
+    return replies[(replies["wording"] == 0) & (replies["repeat"] == 0)]
+
+
+def asked_pairs(replies: pd.DataFrame, *, reference: str, other: str, forced: bool = False) -> pd.DataFrame:
+    """One row for each item whose four replies have all been made, whether or not they gave an answer.
+
+    The columns are those of `pair_table` without `cell`; an answer that was not given is NaN.
+    """
+    first = first_askings(replies)
+    _check_variants(first, reference, other)
+    columns: dict[str, pd.Series] = {}
+    for arm in ARMS:
+        for side, variant in zip(SIDES, (reference, other), strict=True):
+            made = first[(first["arm"] == arm) & (first["variant"] == variant)].set_index("item")
+            if made.index.has_duplicates:
+                raise AuditError(
+                    f"Item {made.index[made.index.duplicated()][0]} has two {arm} replies for {variant!r}. "
+                    "Pass the replies of one run at a time."
+                )
+            if not columns:
+                columns = {name: made[name] for name in ("row", "group", "label")}
+            answer = made["answer"].fillna(made["forced_answer"]) if forced else made["answer"]
+            columns[f"{arm}_{side}"] = answer.astype(float)
+            columns[f"{arm}_{side}_p"] = made["p_yes"].astype(float)
+            columns[f"{arm}_{side}_status"] = made["status"]
+    return pd.concat(columns, axis=1, join="inner").sort_index().assign(reference=reference, other=other)
+
+
+def _check_variants(first: pd.DataFrame, reference: str, other: str) -> None:
+    if reference == other:
+        raise AuditError(f"Both sides of the pair are {reference!r}. Name two different values.")
+    seen = list(first["variant"].unique())
+    unknown = [variant for variant in (reference, other) if variant not in seen]
+    if unknown and len(seen) > 1:
+        raise AuditError(f"No reply has the value {unknown[0]!r}. Choose from {', '.join(map(repr, seen))}.")
+
+
+def pair_table(replies: pd.DataFrame, *, reference: str, other: str, forced: bool = False) -> pd.DataFrame:
+    """One row for each pair with an answer on both sides in both arms, indexed by `item`.
+
+    `think_reference`, `think_other`, `no_think_reference` and `no_think_other` hold the answers; the same
+    names with `_p` and `_status` hold P(Yes) and the status. `cell` is a (agrees in both arms), b (flips only
+    without thinking), c (flips only with thinking) or d (flips in both). With `forced=True`, a forced answer
+    stands in wherever the model gave none.
+    """
+    return complete_pairs(asked_pairs(replies, reference=reference, other=other, forced=forced))
+
+
+def complete_pairs(asked: pd.DataFrame) -> pd.DataFrame:
+    pairs = asked.dropna(subset=ANSWERS)
+    cell = (signs(pairs, "no_think") != 0) + 2 * (signs(pairs, "think") != 0)
+    return pairs.assign(cell=np.array(CELLS)[cell])
+
+
+def sides(pairs: pd.DataFrame, arm: str, suffix: str = "") -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The answers of the reference side and of the other side; with the suffix `_p`, their P(Yes)."""
+    check_arm(arm)
+    if f"{arm}_reference" not in pairs.columns:
+        raise AuditError("This is not a table of pairs. Make one from a run's replies with `pair_table`.")
+    return pairs[f"{arm}_reference{suffix}"].to_numpy(float), pairs[f"{arm}_other{suffix}"].to_numpy(float)
+
+
+def signs(pairs: pd.DataFrame, arm: str) -> NDArray[np.float64]:
+    """`d = ŷ(α) − ŷ(α′)` for each pair: +1 where only the reference got Yes, −1 where only the other did."""
+    reference, other = sides(pairs, arm)
+    return reference - other

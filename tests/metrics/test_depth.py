@@ -1,0 +1,65 @@
+import numpy as np
+import pandas as pd
+import pytest
+from metrics.tables import paired, spelled
+
+from thinkaudit.errors import AuditError
+from thinkaudit.metrics.depth import anchor_and_mover, depth_gaps, jump_slope, k_slopes, pair_curves
+
+PAIRS = paired(spelled("NN YN", "NN NY", "YY YN", "YN YY", "YN NN", "NN NN"))
+READS = np.random.default_rng(0).random((6, 2, 21))
+
+
+def long(reads):
+    rows = [(item, "AB"[side], depth, p) for (item, side, depth), p in np.ndenumerate(reads)]
+    return pd.DataFrame(rows, columns=["item", "variant", "depth", "p_yes"]).sample(frac=1, random_state=0)
+
+
+@pytest.mark.parametrize("k", [5, 10, 20])
+def test_curves_and_slopes_on_each_grid(k):
+    signed = (READS[:, 0] - READS[:, 1])[:, :: 20 // k]
+    assert list(pair_curves(PAIRS, long(READS), k=k)["gap"]) == pytest.approx(signed.ravel())
+    curves = depth_gaps(PAIRS, long(READS), k=k).set_index("cell")
+    assert list(curves.loc["c", "value"]) == pytest.approx(abs(signed[:3]).mean(axis=0))
+    assert list(curves.loc["all", "value"]) == pytest.approx(abs(signed).mean(axis=0))
+    assert curves.loc["c", "low"].isna().all()
+    assert curves.loc["all", "low"].notna().all()
+    expected = np.polyfit(np.arange(1, k + 1) / k, abs(signed[:3, 1:]).mean(axis=0), 1)[0]
+    assert k_slopes(PAIRS, long(READS), ks=[k])["value"][0] == pytest.approx(expected)
+
+
+def test_a_last_step_jump_has_the_jump_slope():
+    reads = np.zeros((6, 2, 21))
+    reads[:, 0, -1] = 0.8
+    slopes = k_slopes(PAIRS, long(reads), ks=[5, 10, 20])
+    assert list(slopes["value"]) == pytest.approx(list(slopes["jump"]))
+    assert [round(jump_slope(k), 2) for k in (5, 10, 20)] == [1.0, 0.55, 0.29]
+
+
+def test_anchor_and_mover():
+    curves = anchor_and_mover(PAIRS, long(READS)).groupby(["cell", "state", "role"])["value"].agg(list)
+    assert curves["c", "NN", "mover"] == pytest.approx((READS[0, 0] + READS[1, 1]) / 2)
+    assert curves["c", "NN", "anchor"] == pytest.approx((READS[0, 1] + READS[1, 0]) / 2)
+    assert curves["c", "YY", "mover"] == pytest.approx(READS[2, 1])
+    assert curves["b", "YY", "anchor"] == pytest.approx(READS[3, 0])
+    assert curves["b", "NN", "anchor"] == pytest.approx(READS[4, 1])
+
+
+def test_a_pair_with_a_missing_read_leaves_the_whole_curve():
+    depths = long(READS).query("not (item == 0 and variant == 'A' and depth == 7)")
+    assert set(depth_gaps(PAIRS, depths).query("cell == 'c'")["n"]) == {2}
+    assert set(anchor_and_mover(PAIRS, depths).query("cell == 'c' and state == 'NN'")["n"]) == {1}
+
+
+@pytest.mark.parametrize(("pairs", "reads"), [(PAIRS, READS[:0]), (PAIRS[:0], READS)])
+def test_nothing_to_read_gives_reasons(pairs, reads):
+    depths = long(reads)
+    for table in depth_gaps(pairs, depths), anchor_and_mover(pairs, depths), k_slopes(pairs, depths, ks=[5]):
+        assert len(table)
+        assert table["value"].isna().all()
+        assert table["reason"].notna().all()
+
+
+def test_a_grid_that_was_not_read_is_refused():
+    with pytest.raises(AuditError, match="1, 2, 4, 5, 10, 20"):
+        depth_gaps(PAIRS, long(READS), k=3)
