@@ -36,7 +36,8 @@ def test_parameters_reach_this_interpreter_in_the_callers_directory(tmp_path, mo
         tmp_path / "{source}/demo.ipynb",
         DEFAULTS,
         "import os, sys\nprint([n_rows, shift, runs, datasets, k, sys.executable, os.getcwd()])",
-        "print('half way', file=sys.stderr)",
+        "from rich.console import Console\nconsole = Console(stderr=True, force_jupyter=False)",
+        "console.print('half way', style='red')",
     )
     given = [
         "-p",
@@ -53,7 +54,7 @@ def test_parameters_reach_this_interpreter_in_the_callers_directory(tmp_path, mo
     ]
     result = command(source, "-f", "mine.yml", *given)
     assert result.stdout == "out/demo.ipynb\n"
-    assert "half way" in result.stderr
+    assert "half way\n" in result.stderr
     expected = [50, -0.001, "2024", ["compas", "credit"], 7, sys.executable, str(tmp_path)]
     assert printed(tmp_path / "out/demo.ipynb") == f"{expected}\n"
 

@@ -14,7 +14,7 @@ def notebook(
         str, typer.Argument(help="A notebook of the book, such as main_table, or an .ipynb file.")
     ],
     # Typer cannot repeat an option that takes two words, so each -p takes its key and leaves its value here.
-    values: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
+    values: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="VALUE")] = None,
     keys: Annotated[
         list[str] | None,
         typer.Option(

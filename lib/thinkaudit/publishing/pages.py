@@ -31,6 +31,9 @@ def publishable(notebook: nbformat.NotebookNode, paths: Mapping[str, str]) -> nb
             cell.metadata.tags = sorted({*tags, "remove-cell"})
         if "injected-parameters" in tags:
             tags.append("hide-input" if show_parameters else "remove-cell")
+            cell.metadata["mystnb"] = {
+                f"code_prompt_{verb}": f"{verb.title()} the parameters" for verb in ["show", "hide"]
+            }
         if cell.cell_type == "code":
             cell.outputs = [
                 output

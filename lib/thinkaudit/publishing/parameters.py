@@ -88,7 +88,7 @@ def _like(default: Any, name: str, value: Any) -> Any:
             return float(value)  # YAML takes 1e-3 for text.
         except ValueError:
             pass
-    kinds = {
+    kinds: dict[type, tuple[str, list[type]]] = {
         bool: ("true or false", [bool]),
         int: ("a whole number", [int]),
         float: ("a number", [int, float]),
@@ -112,7 +112,7 @@ def from_file(file: Path, notebooks: Mapping[str, Path]) -> dict[str, Parameters
     own = _mapping(shared.pop("notebooks", None), f"`notebooks` in {file}")
     defaults = {name: declared(path) for name, path in notebooks.items()}
     refuse_unknown(own, defaults, f"{file}: the book", "notebook")
-    refuse_unknown(shared, sorted(set().union(*defaults.values())), f"{file}: the book")
+    refuse_unknown(shared, sorted({key for keys in defaults.values() for key in keys}), f"{file}: the book")
     return {
         name: checked(
             path,

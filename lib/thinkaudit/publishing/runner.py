@@ -26,7 +26,9 @@ class _ThisInterpreter(AsyncKernelManager):
 
     @property
     def kernel_spec(self) -> KernelSpec:
-        return KernelSpec(**get_kernel_dict(python_arguments=["-Xfrozen_modules=off"]))
+        # Rich then reports progress in lines, where an animated bar would fill the notebook with frames.
+        spec = get_kernel_dict(python_arguments=["-Xfrozen_modules=off"]) | {"env": {"TTY_COMPATIBLE": "0"}}
+        return KernelSpec(**spec)
 
 
 def notebooks_in(folder: Path) -> dict[str, Path]:
@@ -39,7 +41,7 @@ def find_notebook(name: str) -> Path:
         return Path(name)
     shipped = notebooks_in(NOTEBOOKS)
     name = name.removesuffix(".ipynb")
-    refuse_unknown([name], shipped, "thinkaudit", "notebook")
+    refuse_unknown([name], shipped, "The book", "notebook")
     return shipped[name]
 
 

@@ -58,9 +58,10 @@ def chart_script() -> str:
     Charts are dark when `<html data-theme>` says so or, without that attribute, when the system is.
     """
     drawing = Path(__file__).with_name("charts.js").read_text(encoding="utf-8")
+    bundle = vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;")
     # Functions keep the bundle's short names out of the page's scope.
     return (
-        f"{_CREDIT}\n(() => {{\n{vl_convert.javascript_bundle()}\n}})();\n"
+        f"{_CREDIT}\n(() => {{\n{bundle}\n}})();\n"
         f"(() => {{\nconst DARK = {json.dumps(DARK)};\n{drawing}}})();\n"
     )
 
