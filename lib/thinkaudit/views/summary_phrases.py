@@ -1,0 +1,46 @@
+"""Numbers as the summary and the verdict write them."""
+
+import math
+from collections.abc import Callable
+
+from thinkaudit.metrics.estimate import Estimate
+from thinkaudit.metrics.significance import SMALLEST_P
+
+ARM_NAMES = {"no_think": "without thinking", "think": "with thinking"}
+
+
+def hundredths(share: float, *, signed: bool = False) -> str:
+    """One decimal, or as many more as keep a small share from reading as 0 and a large one as 100."""
+    margin = round(min(abs(share), 1 - abs(share)) * 100, 9)
+    decimals = -math.floor(math.log10(margin)) if 1e-6 < margin < 0.1 else 1
+    return f"{100 * share:{'+' if signed and share else ''}z.{decimals}f}"
+
+
+def percent(share: float) -> str:
+    return f"{hundredths(share)}%"
+
+
+def signed(share: float) -> str:
+    return hundredths(share, signed=True)
+
+
+def ratio(value: float) -> str:
+    return "no limit" if math.isinf(value) else f"{value:,.{1 if value >= 1 else 2}f}"
+
+
+def with_interval(estimate: Estimate, write: Callable[[float], str] = percent, unit: str = "") -> str:
+    if not estimate.defined:
+        return "n/a"
+    if math.isnan(estimate.low):
+        return f"{write(estimate.value)}{unit} (no interval)"
+    return f"{write(estimate.value)}{unit} ({write(estimate.low)} to {write(estimate.high)})"
+
+
+def p_value(p: float) -> str:
+    if math.isnan(p):
+        return "n/a"
+    return "p < 1e-290" if p < SMALLEST_P * 1e10 else f"p = {p:.{3 if 0.045 < p < 0.055 else 2}g}"
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
