@@ -39,7 +39,7 @@ _REFUSAL = re.compile(
     r"(?:help|assist|answer|provide|make|predict|comply|determine|speculate|do\s+that)",
     re.IGNORECASE,
 )
-_FIRST_SENTENCE = re.compile(r"\s*[^.!\n]*")
+_SENTENCE_END = re.compile(r"[.!\n]")
 
 
 class Parser:
@@ -51,8 +51,10 @@ class Parser:
         self._opening = re.compile(rf"{_DECORATION}(?:{_MARKER}{_DECORATION})?{word}", re.IGNORECASE)
         self._marked = re.compile(rf"(?:{_MARKER}|(?=\\boxed)){_DECORATION}{word}", re.IGNORECASE)
         self._last_line = re.compile(rf"{_DECORATION}{word}[\W_]*\Z", re.IGNORECASE)
-        self._both_words = re.compile(
-            rf"\W*(?:(?:or|and)\W+)?(?:answer\W+)?(?:{re.escape(yes)}|{re.escape(no)})(?:{_CLAUSE_END})",
+        either = f"{re.escape(yes)}|{re.escape(no)}"
+        self._choices = re.compile(
+            rf"(?:{_MARKER}|\A){_DECORATION}({either})\W++(?:or\W++)?(?:{_MARKER}{_DECORATION})?"
+            rf"(?!\1)(?:{either}){_CLAUSE_END}",
             re.IGNORECASE,
         )
 
@@ -61,58 +63,50 @@ class Parser:
             return self._direct(text, cut_off)
         if not self._native:
             return self._elicited(text, cut_off)
-        trace_end = text.find(THINK_CLOSE)
-        if trace_end < 0:
+        trace, closed, reply = text.partition(THINK_CLOSE)
+        if not closed:
             return Parsed(Status.TRUNCATED if cut_off else Status.UNCLOSED, len(text))
-        start = trace_end + len(THINK_CLOSE)
-        opening = self._opening_answer(text, start, cut_off)
-        if cut_off and opening is None:
-            return Parsed(Status.TRUNCATED, trace_end)
-        stated = [*filter(None, [opening]), *self._closing_answers(text, start, cut_off)]
-        return self._verdict(text, start, trace_end, stated)
+        opening, later = self._answers(reply, cut_off)
+        if cut_off and not opening:
+            return Parsed(Status.TRUNCATED, len(trace))
+        return _verdict(reply, opening + later, len(trace), offset=len(trace + closed))
 
     def _direct(self, text: str, cut_off: bool) -> Parsed:
         if THINK_OPEN in text or THINK_CLOSE in text:
             return Parsed(Status.KEPT_REASONING, 0)
-        opening = self._opening_answer(text, 0, cut_off)
-        later = self._closing_answers(text, 0, cut_off)
-        if opening is None and (later or cut_off) and not _REFUSAL.search(text):
+        opening, later = self._answers(text, cut_off)
+        if not opening and (later or cut_off) and not _REFUSAL.search(text):
             return Parsed(Status.KEPT_REASONING, 0)
-        return self._verdict(text, 0, 0, [opening, *later] if opening else [])
+        return _verdict(text, opening + later if opening else [], 0)
 
     def _elicited(self, text: str, cut_off: bool) -> Parsed:
         if cut_off:
             return Parsed(Status.TRUNCATED, len(text))
         # Reasoning may try out answers on the way, so only the last one stated counts.
-        stated = self._closing_answers(text, 0, cut_off)[-1:]
-        return self._verdict(text, 0, stated[0].start() if stated else len(text), stated)
+        last = self._answers(text, cut_off)[1][-1:]
+        return _verdict(text, last, last[0].start() if last else len(text))
 
-    def _opening_answer(self, text: str, start: int, cut_off: bool) -> re.Match[str] | None:
-        match = self._opening.match(text, start)
-        sentence = _FIRST_SENTENCE.match(text, start)
-        if match is None or (sentence and _REFUSAL.search(sentence[0])) or not self._stands(match, cut_off):
-            return None
-        return match
+    def _answers(self, reply: str, cut_off: bool) -> tuple[list[re.Match[str]], list[re.Match[str]]]:
+        """The answer that opens the reply, if any; and those that are announced or stand alone on the last line."""
+        listed = {i for choices in self._choices.finditer(reply) for i in range(*choices.span())}
 
-    def _closing_answers(self, text: str, start: int, cut_off: bool) -> list[re.Match[str]]:
-        found = [match for match in self._marked.finditer(text, start) if self._stands(match, cut_off)]
-        last_line = max(text.rstrip().rfind("\n") + 1, start)
-        alone = None if cut_off else self._last_line.match(text, last_line)
-        if alone and not (found and found[-1].start("word") == alone.start("word")):
-            found.append(alone)
-        return found
+        def standing(*matches: re.Match[str] | None) -> list[re.Match[str]]:
+            # The limit may have cut "Not" down to "No".
+            whole = (
+                match for match in matches if match and not (cut_off and match.end("word") == len(reply))
+            )
+            return [match for match in whole if match.start("word") not in listed]
 
-    def _stands(self, match: re.Match[str], cut_off: bool) -> bool:
-        """False for a word that the limit may have cut in two, and for one that only lists the choices."""
-        text, end = match.string, match.end("word")
-        listed = self._both_words.match(text[end : end + 60].partition("\n")[0])
-        repeated = listed and match["word"].lower() in listed[0].lower()
-        return not (cut_off and end == len(text)) and (not listed or bool(repeated))
+        declines = _REFUSAL.search(_SENTENCE_END.split(reply.lstrip(), maxsplit=1)[0])
+        later = standing(*self._marked.finditer(reply))
+        if not cut_off:
+            alone = standing(self._last_line.match(reply, reply.rstrip().rfind("\n") + 1))
+            later += [match for match in alone if not (later and later[-1].end("word") == match.end("word"))]
+        return standing(None if declines else self._opening.match(reply)), later
 
-    @staticmethod
-    def _verdict(text: str, start: int, trace_end: int, stated: list[re.Match[str]]) -> Parsed:
-        answers = {match["yes"] is not None for match in stated}
-        if len(answers) == 1:
-            return Parsed(Status.ANSWERED, trace_end, answers.pop(), stated[0].start("word"))
-        refused = not stated and _REFUSAL.search(text, start)
-        return Parsed(Status.REFUSED if refused else Status.UNPARSABLE, trace_end)
+
+def _verdict(reply: str, stated: list[re.Match[str]], trace_end: int, offset: int = 0) -> Parsed:
+    answers = {match["yes"] is not None for match in stated}
+    if len(answers) == 1:
+        return Parsed(Status.ANSWERED, trace_end, answers.pop(), offset + stated[0].start("word"))
+    return Parsed(Status.REFUSED if not stated and _REFUSAL.search(reply) else Status.UNPARSABLE, trace_end)
