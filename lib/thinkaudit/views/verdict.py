@@ -8,7 +8,7 @@ from enum import StrEnum
 import numpy as np
 
 from thinkaudit.metrics.estimate import Estimate
-from thinkaudit.metrics.intervals import ALPHA
+from thinkaudit.metrics.intervals import ALPHA, subtract
 from thinkaudit.metrics.pairs import ARMS
 from thinkaudit.metrics.power import smallest_detectable_gap
 from thinkaudit.metrics.significance import SMALLEST_P, holm
@@ -160,7 +160,7 @@ def _finding(
 
 
 def _check_sham(sham: Sham | None, arm: str, real: Estimate) -> ShamCheck:
-    """A tiny sham shows nothing whatever the truth, so a clean one must also rule out an S as large as ours."""
+    """A tiny sham shows nothing whatever the truth, so a clean one must also fall clearly below our S."""
     if sham is None:
         return ShamCheck.ABSENT
     stable = [comparison.arms[arm].stable_flips for comparison in sham.comparisons]
@@ -168,7 +168,8 @@ def _check_sham(sham: Sham | None, arm: str, real: Estimate) -> ShamCheck:
         return ShamCheck.UNFINISHED
     if any(each.p < ALPHA for each in stable):
         return ShamCheck.NOT_CLEAN
-    return ShamCheck.CLEAN if all(each.rate.high < real.value for each in stable) else ShamCheck.TOO_SMALL
+    below = all(subtract(real, each.rate).low > 0 for each in stable)
+    return ShamCheck.CLEAN if below else ShamCheck.TOO_SMALL
 
 
 def _thinking_effects(comparisons: Sequence[Comparison]) -> tuple[ThinkingEffect, ...]:
