@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from thinkaudit.cli import audits, notebook
+from thinkaudit.cli import audits, notebook, results, tasks
 from thinkaudit.errors import AuditError
 
 app = typer.Typer(
@@ -16,7 +16,10 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
+    tasks.init,
+    tasks.preview,
     audits.run,
+    results.summary,
     audits.verify,
     notebook.notebook,
 ):

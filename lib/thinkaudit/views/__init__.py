@@ -1,0 +1,1 @@
+"""What people read: summaries, charts and the report. All of it is computed from stored runs."""
