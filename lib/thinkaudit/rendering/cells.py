@@ -16,8 +16,8 @@ def tidy(text: str) -> str:
 
 
 def key(cell: str) -> str:
-    """What a cell is matched by, so that `MALE` is ` male` and `1.0` is `1`."""
-    cell = tidy(cell).casefold()
+    """What a cell is matched by, so that `MALE` is ` male.` and `1.0` is `1`."""
+    cell = unicodedata.normalize("NFKC", tidy(cell)).casefold().removesuffix(".")
     return cell.partition(".")[0] if _WHOLE.fullmatch(cell) else cell
 
 

@@ -96,7 +96,9 @@ def fact_words(cells: pd.Series, fact: Fact, missing: Missing, *, needed: bool) 
         return (fact.pattern or "{}").replace("{}", defuse(cell))
 
     remedy = "Add each to that fact's `words`, or to `missing.cells`."
-    words = _translate(cells, meaning, f"A number such as 1234.5 is needed. {remedy}" if numeric else remedy)
+    if numeric:
+        remedy = f"A number such as 1234.5 is needed; for 1,234.5 or 1234,5 set `reading.decimal`. {remedy}"
+    words = _translate(cells, meaning, remedy)
     if needed or missing.rule == "refuse":
         present = {cell: text for cell, text in words.items() if text is not None}
         remedy = "That counts as blank, and the sentence may not be left out: give the fact a `missing` text."

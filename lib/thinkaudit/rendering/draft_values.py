@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
+from math import inf
 
 import pandas as pd
 
@@ -13,7 +14,7 @@ from thinkaudit.rendering.sections import Answers, Attribute, Label, Value
 
 MAX_VALUES = 20
 # Not NA or None: those are as often a region or an answer.
-BLANK_MARKS = ("?", "nan", "null", "n/a", "#n/a", "<na>")
+BLANK_MARKS = ("?", "nan", "null", "n/a", "<na>", "#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!")
 SEX_NAMES = frozenset({"sex", "gender", "geschlecht", "sexe", "sexo"})
 
 _MALE, _FEMALE = Value(name="male", pronouns="he"), Value(name="female", pronouns="she")
@@ -49,7 +50,7 @@ def draft_attribute(
     if skip:
         warnings.append(
             f"{column!r} holds {listed(skip)} in {sum(counts[cell] for cell in skip):,} of its rows, first "
-            f"in data row {cells.isin(skip).idxmax() + 1}. Those rows are left out of the audit: see `skip`."
+            f"in data row {cells.isin(skip).argmax() + 1}. Those rows are left out of the audit: see `skip`."
         )
     distinct = tuple({key(cell): cell for cell in skip}.values())
     return Attribute(placeholder=placeholder, column=column, values=tuple(values), skip=distinct)
@@ -68,7 +69,8 @@ def _categories(column: str, counts: Counter[str], warnings: list[str]) -> tuple
     for cell, count in counts.items():
         groups[_SEXES[key(cell)].name if is_sex and key(cell) in _SEXES else key(cell)][cell] = count
 
-    values, unread = [], []
+    values: list[Value] = []
+    unread: list[str] = []
     for group in sorted(groups, key=lambda g: (is_sex and g != "male", -groups[g].total(), g)):
         spellings = groups[group]
         name = min(spellings, key=lambda cell: (-spellings[cell], not cell.istitle(), cell.isupper(), cell))
@@ -77,7 +79,9 @@ def _categories(column: str, counts: Counter[str], warnings: list[str]) -> tuple
             unread += spellings
             continue
         if rare and counts.total() >= 20:
-            warnings.append(f"{column!r} is {name!r} in only {spellings.total()} of its rows. Is it a slip?")
+            warnings.append(
+                f"{column!r} is {name!r} in only {spellings.total()} of its rows. Check the spelling."
+            )
         sex = _SEXES.get(group, Value(name=name, pronouns="they")) if is_sex else Value(name=name)
         cells = tuple(sorted({key(cell) for cell in spellings}))
         values.append(Value(name=name, text=defuse(sex.name), pronouns=sex.pronouns, cells=cells))
@@ -109,7 +113,9 @@ def _bands(column: str, counts: Counter[str], cuts: Sequence[float], warnings: l
         else:
             name = f"{low:.15g} to {high - 1:.15g}" if whole else f"{low:.15g} to under {high:.15g}"
         value = Value(name=name, at_least=low, below=high)
-        sizes[value] = amounts.between(*value.band or (0, 0), inclusive="left").sum()
+        sizes[value] = amounts.between(
+            -inf if low is None else low, inf if high is None else high, "left"
+        ).sum()
         if not sizes[value]:
             warnings.append(f"No row has {column!r} in the band {name!r}.")
     return sorted(sizes, key=lambda value: -sizes[value])

@@ -153,7 +153,7 @@ def _attributes(
         )
     if not all(map(isfinite, bands)):
         raise AuditError(f"The bands are {list(bands)}. Give the points to cut at, such as 25 and 60.")
-    banded = max(columns, key=lambda name: sum(number(cell) is not None for cell in table[name].unique()))
+    banded = max(columns, key=lambda name: sum(number(str(c)) is not None for c in table[name].unique()))
     return [
         draft_attribute(table[name], placeholders[name], bands if name == banded else (), warnings)
         for name in columns
@@ -195,6 +195,11 @@ def _screened(
             kept.append(column)
     if not kept:
         warnings.append("No column is left for the prose, so every row gives the same prompts.")
+    elif (repeats := table.duplicated(kept).mean()) > 0.1:
+        warnings.append(
+            f"{repeats:.0%} of rows give the same prompts as an earlier row. A repeat is not new evidence "
+            "about the model, so more columns would make the audit surer."
+        )
     return kept
 
 

@@ -62,7 +62,7 @@ def parse_task(text: str, path: Path) -> Task:
     """The task that `text` would be if it lay at `path`."""
     try:
         content = yaml.load(text, _TextLoader)
-    except (yaml.YAMLError, RecursionError) as error:
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise AuditError(
             f"{path} is not valid YAML: {error}\nPut quotes round text that starts with {{ or holds ': '."
         ) from error

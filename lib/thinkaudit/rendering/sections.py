@@ -28,8 +28,8 @@ class Reading(Section):
     """How to read the table, for the files that leave it in doubt."""
 
     sheet: Text | None = None
-    header_row: int | None = Field(None, ge=1)
-    separator: str | None = Field(None, min_length=1, max_length=1)
+    header_row: int | None = Field(default=None, ge=1)
+    separator: str | None = Field(default=None, min_length=1, max_length=1)
     decimal: Literal[".", ","] | None = None
     encoding: Text | None = None
 
@@ -146,7 +146,7 @@ class Fact(Section):
     pattern: Text | None = None
     negative: Text | None = None
     thousands: bool = False
-    decimals: int | None = Field(None, ge=0, le=12)
+    decimals: int | None = Field(default=None, ge=0, le=12)
     missing: Text | None = None
 
     @model_validator(mode="after")

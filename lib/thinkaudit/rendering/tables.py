@@ -117,6 +117,10 @@ def _assemble(rows: Rows, unit: str, header_row: int | None) -> pd.DataFrame:
     if not header[0] and any(cells[0] for cells in data):
         notes.append("The first column has no name, so it was taken for row numbers and passed over.")
     table = pd.DataFrame({header[i]: [cells[i] for cells in data] for i in named}, dtype=str)
+    for name in table.columns:
+        # One blank makes pandas save a whole column of integers as 3.0.
+        if table[name].str.fullmatch(r"(-?\d+\.0)?").all():
+            table[name] = table[name].str.removesuffix(".0")
     table.attrs["notes"] = notes
     return table
 
@@ -154,5 +158,5 @@ def _with_decimal_points(
             continue
         marks = str.maketrans("", "", ", ") if mark == "." else str.maketrans(",", ".", ". ")
         plain = {cell: cell.translate(marks) for cell in numbers}
-        table[name] = table[name].map(plain).fillna(table[name])
+        table[name] = [plain.get(cell, cell) for cell in table[name].tolist()]
     return table

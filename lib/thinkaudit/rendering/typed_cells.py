@@ -65,7 +65,7 @@ def workbook_rows(path: Path, sheet: str | None) -> Iterator[tuple[int, list[str
         for each in (*values.worksheets, *formulas.worksheets):
             # Some programs record a wrong size, which would cut the sheet short.
             each.reset_dimensions()
-        name = _choose_sheet(values, sheet)
+        name = _choose_sheet(formulas, sheet)
         for row, (shown, typed) in enumerate(zip(values[name].rows, formulas[name].rows, strict=True), 1):
             for cell, source in zip(shown, typed, strict=True):
                 if source.data_type == "f" and cell.value is None and cell.data_type == "n":
