@@ -153,7 +153,8 @@ def _attributes(
         )
     if not all(map(isfinite, bands)):
         raise AuditError(f"The bands are {list(bands)}. Give the points to cut at, such as 25 and 60.")
-    banded = max(columns, key=lambda name: sum(number(str(c)) is not None for c in table[name].unique()))
+    numbers = {name: sum(number(cell) is not None for cell in table[name].unique()) for name in columns}
+    banded = max(columns, key=numbers.__getitem__)
     return [
         draft_attribute(table[name], placeholders[name], bands if name == banded else (), warnings)
         for name in columns
