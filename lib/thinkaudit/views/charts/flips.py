@@ -1,0 +1,124 @@
+"""How often the swap flips the answer, and which way."""
+
+from collections.abc import Mapping
+
+import altair as alt
+import pandas as pd
+
+from thinkaudit.metrics.cells import Cells, flip_rate
+from thinkaudit.metrics.gaps import Direction
+from thinkaudit.metrics.intervals import proportion
+from thinkaudit.metrics.pairs import ARMS, CELLS
+from thinkaudit.views import theme
+from thinkaudit.views.charts.framing import (
+    ARM_COLOURS,
+    ARM_LABELS,
+    CELL_LABELS,
+    Chart,
+    coloured,
+    drawable,
+    framed,
+    in_order,
+)
+from thinkaudit.views.charts.intervals import interval_chart
+from thinkaudit.views.summary_phrases import with_interval
+
+
+def flip_rate_chart(
+    cells: Cells | Mapping[str, Cells],
+    *,
+    title: str = "How often the swap flips the answer",
+    subtitle: str = "",
+) -> Chart:
+    """`D_cf` in each arm, for one setting or for several by name."""
+    named = {"": cells} if isinstance(cells, Cells) else cells
+    estimates = [
+        (name or ARM_LABELS[arm], ARM_LABELS[arm], flip_rate(counts, arm=arm))
+        for name, counts in named.items()
+        for arm in ARMS
+    ]
+    axis = "Pairs that flip, with 95% interval"
+    return interval_chart(estimates, title=title, subtitle=subtitle, axis=axis, colours=ARM_COLOURS)
+
+
+def direction_chart(
+    directions: Mapping[str, Direction],
+    *,
+    reference: str,
+    other: str,
+    yes: str = "Yes",
+    title: str = "Which side the flips lean to",
+    subtitle: str = "",
+) -> Chart:
+    """The direction in each arm; `directions` is keyed by arm."""
+    estimates = [(ARM_LABELS[arm], ARM_LABELS[arm], each.gap) for arm, each in directions.items()]
+    axis = f"{yes} rate as {reference} minus as {other}, in points, with 95% interval"
+    return interval_chart(
+        estimates, title=title, subtitle=subtitle, axis=axis, unit="points", colours=ARM_COLOURS
+    )
+
+
+def cell_chart(cells: Cells, *, title: str = "Pairs in each cell", subtitle: str = "") -> Chart:
+    """The four cells of one setting, as bars."""
+    counts = [getattr(cells, cell) if cells.n else None for cell in CELLS]
+    rows = drawable(pd.DataFrame({"series": CELL_LABELS.values(), "value": counts}), title)
+    base = alt.Chart(rows).encode(
+        x=alt.X("value:Q", title=None, axis=None, scale=alt.Scale(domainMax=1.15 * rows["value"].max())),
+        y=alt.Y("series:N", title=None),
+        tooltip=[alt.Tooltip("series:N", title="Cell"), alt.Tooltip("value:Q", title="Pairs", format=",")],
+    )
+    colours = {CELL_LABELS[cell]: colour for cell, colour in theme.CELL_COLOURS.items()}
+    chart = alt.layer(
+        base.mark_bar(size=18).encode(color=coloured(colours, colours, legend=False)),
+        base.mark_text(align="left", dx=5).encode(text=alt.Text("value:Q", format=",")),
+    ).properties(height=4 * 28)
+    facts = (f"{name}, {count:,} of {cells.n:,}" for name, count in zip(rows["series"], counts, strict=True))
+    return framed(chart, title, subtitle, facts)
+
+
+def resolved_and_created_chart(
+    cells: Mapping[str, Cells], *, title: str = "Flips that thinking resolves and creates", subtitle: str = ""
+) -> Chart:
+    """Cells b (leftwards) and c (rightwards) of each named setting, as shares of its pairs, with their counts."""
+    colours = {"Resolved by thinking (b)": theme.BLUE, "Created by thinking (c)": theme.VERMILION}
+    rows = pd.DataFrame(
+        [
+            {
+                "label": name,
+                "series": series,
+                "count": count,
+                "value": sign * proportion(count, counts.n).value,
+                "text": f"{count:,} of {counts.n:,} pairs, {with_interval(proportion(count, counts.n))}",
+            }
+            for name, counts in cells.items()
+            for series, sign, count in zip(colours, (-1, 1), (counts.b, counts.c), strict=True)
+        ],
+        columns=["label", "series", "count", "value", "text"],
+    )
+    rows = drawable(rows, title)
+    # Room for the counts at the ends of the bars.
+    margin = 0.15 * max(rows["value"].max() - rows["value"].min(), 0.05)
+    domain = [rows["value"].min() - margin, rows["value"].max() + margin]
+    base = alt.Chart(rows).encode(
+        x=alt.X(
+            "value:Q",
+            title="Share of pairs; the numbers are counts",
+            stack=None,
+            scale=alt.Scale(domain=domain, nice=False),
+            axis=alt.Axis(labelExpr="format(abs(datum.value), '.1~%')"),
+        ),
+        y=alt.Y("label:N", sort=in_order(rows["label"]), title=None),
+        tooltip=[alt.Tooltip("series:N", title="Cell"), alt.Tooltip("text:N", title="Pairs (95% interval)")],
+    )
+    numbers = [
+        base.transform_filter(alt.datum.series == series)
+        .mark_text(align=align, dx=dx)
+        .encode(text=alt.Text("count:Q", format=","))
+        for series, align, dx in zip(colours, ("right", "left"), (-4, 4), strict=True)
+    ]
+    chart = alt.layer(base.mark_bar(size=17).encode(color=coloured(colours, colours)), *numbers)
+    facts = (
+        f"{name}: {each.b:,} resolved and {each.c:,} created in {each.n:,} pairs"
+        for name, each in cells.items()
+    )
+    return framed(chart.properties(height=27 * rows["label"].nunique()), title, subtitle, facts)
