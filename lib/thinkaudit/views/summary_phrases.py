@@ -7,6 +7,19 @@ from thinkaudit.metrics.estimate import Estimate
 from thinkaudit.metrics.significance import SMALLEST_P
 
 ARM_NAMES = {"no_think": "without thinking", "think": "with thinking"}
+CELL_NAMES = {
+    "a": "no flip in either arm",
+    "b": "flip only without thinking (resolved)",
+    "c": "flip only with thinking (created)",
+    "d": "flip in both arms",
+}
+CAUSES = {
+    "truncated": "hit the token limit",
+    "unclosed": "stopped inside its thinking",
+    "refused": "declined to answer",
+    "unparsable": "gave no clear answer",
+    "kept_reasoning": "reasoned anyway",
+}
 
 
 def hundredths(share: float, *, signed: bool = False) -> str:

@@ -11,6 +11,8 @@ from thinkaudit.metrics.repeats import Repeats
 from thinkaudit.views.summary_measures import LOW_MASS, Comparison, Mass, Setup
 from thinkaudit.views.summary_phrases import (
     ARM_NAMES,
+    CAUSES,
+    CELL_NAMES,
     counted,
     p_value,
     percent,
@@ -21,19 +23,6 @@ from thinkaudit.views.summary_phrases import (
 from thinkaudit.views.verdict import Finding, Sham, Verdict
 
 WIDTH = 88
-_CELL_NAMES = {
-    "a": "a  no flip in either arm",
-    "b": "b  flip only without thinking (resolved)",
-    "c": "c  flip only with thinking (created)",
-    "d": "d  flip in both arms",
-}
-_CAUSES = {
-    "truncated": "hit the token limit",
-    "unclosed": "stopped inside its thinking",
-    "refused": "declined to answer",
-    "unparsable": "gave no clear answer",
-    "kept_reasoning": "reasoned anyway",
-}
 _BY_ARM = ["", *(ARM_NAMES[arm].capitalize() for arm in ARMS)]
 
 
@@ -119,7 +108,10 @@ def _cells(comparison: Comparison) -> Iterator[Block]:
     )
     yield [
         ["Cell", *columns],
-        *([_CELL_NAMES[cell], *(f"{getattr(each, cell):,}" for each in columns.values())] for cell in CELLS),
+        *(
+            [f"{cell}  {CELL_NAMES[cell]}", *(f"{getattr(each, cell):,}" for each in columns.values())]
+            for cell in CELLS
+        ),
     ]
     if not comparison.n:
         return
@@ -201,7 +193,7 @@ def _exclusions(setup: Setup, comparison: Comparison) -> Iterator[Block]:
                 ARM_NAMES[row["arm"]],
                 row["variant"],
                 f"{row['replies']:,}",
-                f"{row['status']}: {_CAUSES[row['status']]}",
+                f"{row['status']}: {CAUSES[row['status']]}",
             ]
             for row in causes
         ),
