@@ -138,6 +138,19 @@ def test_bits_do_not_depend_on_batch_order_or_cache(llama, precision, temperatur
             np.testing.assert_array_equal(other[key][1], read)
 
 
+def test_bits_do_not_depend_on_the_number_of_threads(tmp_path):
+    folder = save_tiny_model(tmp_path, "llama", num_key_value_heads=4, head_dim=64)
+    before, reads = torch.get_num_threads(), []
+    try:
+        for threads in (1, 2):
+            torch.set_num_threads(threads)
+            found = collect(open_backend("transformers", folder, precision="float32"), requests(4))
+            reads.append([found[key][1] for key in range(4)])
+    finally:
+        torch.set_num_threads(before)
+    np.testing.assert_array_equal(*reads)
+
+
 def test_sampling_follows_the_seed_on_both_paths(llama):
     def sample(shift, plain):
         asked = [replace(each, seed=each.seed + shift) for each in requests(temperature=1.0)]

@@ -4,7 +4,7 @@ import hashlib
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from thinkaudit.inference.protocol import Backend, Completion, Request
 from thinkaudit.rendering import Profiles
 from thinkaudit.runs.manifest import Settings
 
+T = TypeVar("T")
 Reply = dict[str, Any]
 _ROOM_TO_FORCE_AN_ANSWER = 16
 
@@ -27,6 +28,7 @@ class Examiner:
         self, backend: Backend, profiles: Profiles, options: Options, chat_format: ChatFormat | None = None
     ) -> None:
         self.backend, self.profiles, self.options = backend, profiles, options
+        self.description = backend.description
         answers, model = profiles.task.answers, backend.description
         self._dialogue = None
         if backend.tokenizer is not None:
@@ -38,7 +40,7 @@ class Examiner:
 
     @property
     def settings(self) -> Settings:
-        model, reader = self.backend.description, self._reader
+        model, reader = self.description, self._reader
         return Settings(
             model=model.model,
             revision=model.revision,
@@ -53,6 +55,10 @@ class Examiner:
             k=self.options.k if reader else 0,
             **self.options.model_dump(include=set(Settings.model_fields) - {"k", "chat_format"}),
         )
+
+    def apply(self, function: Callable[..., T], *arguments: Any) -> T:
+        """Call `function(examiner, *arguments)` where the model is. A cluster's examiner sends it to a worker."""
+        return function(self, *arguments)
 
     def ask(
         self, keys: Iterable[Key], on_token: Callable[[Key], None] | None = None
@@ -73,7 +79,7 @@ class Examiner:
         prompt = self.profiles.text(key.item, key.variant, key.wording, reasoned=think and not self._native)
         limit = self.options.max_think_tokens if think else self.options.max_answer_tokens
         ids = self._dialogue.prompt_ids(prompt, think=think) if self._dialogue else ()
-        context = self.backend.description.context
+        context = self.description.context
         if context is not None and len(ids) + limit + _ROOM_TO_FORCE_AN_ANSWER > context:
             raise AuditError(
                 f"The prompt for row {self.profiles.person(key.item).row} has {len(ids):,} tokens. With {limit:,} more "
@@ -103,6 +109,7 @@ class Examiner:
             counts = self._dialogue.tokens_before(completion, parsed.trace_end), len(completion.token_ids)
         return key._asdict() | {
             "row": person.row,
+            "first_alike": self.profiles.first_alike(key.item),
             "group": person.group,
             "label": person.label,
             "status": parsed.status.value,

@@ -2,16 +2,18 @@
 
 import logging
 from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from thinkaudit.audit import provenance, schedule
 from thinkaudit.audit.examiner import Examiner
 from thinkaudit.audit.options import Options, checked_options
-from thinkaudit.audit.progress import StageProgress
+from thinkaudit.audit.progress import ask_with_progress
+from thinkaudit.audit.readiness import check_ready
 from thinkaudit.audit.schedule import Key
 from thinkaudit.errors import AuditError
 from thinkaudit.inference.backends import open_backend
@@ -21,6 +23,9 @@ from thinkaudit.runs import Run
 from thinkaudit.runs.manifest import Manifest, Plan
 from thinkaudit.runs.parts import KEY
 from thinkaudit.runs.writer import RunWriter, open_writer
+
+if TYPE_CHECKING:
+    from thinkaudit.audit.cluster import ClusterExaminer
 
 log = logging.getLogger(__name__)
 
@@ -34,13 +39,15 @@ def run(
     backend: str = "transformers",
     backend_options: Mapping[str, Any] | None = None,
     table: pd.DataFrame | None = None,
+    scheduler: str | None = None,
     **options: Any,
 ) -> Run:
     """Audit `model` on the first `n` rows of the task's sample, recording into the folder `out`.
 
     The same call again resumes the run, and a larger `n` extends it. `model` is a name that `backend` knows, or an
-    object that follows `thinkaudit.inference.Backend`. `table` stands in for the task's own. `options` are those of
-    `thinkaudit run`: `k`, `retests`, `repeats`, `seed`, `sham`, `pilot`, `max_think_tokens`, `max_answer_tokens`,
+    object that follows `thinkaudit.inference.Backend`. `table` stands in for the task's own, and `scheduler` is the
+    address of a Dask cluster. `options` are those of `thinkaudit run`:
+    `k`, `retests`, `repeats`, `seed`, `sham`, `pilot`, `max_think_tokens`, `max_answer_tokens`,
     `temperature` and `chat_format`.
     """
     chosen, folder = checked_options(n=n, **options), Path(out)
@@ -51,18 +58,25 @@ def run(
         chosen = chosen.model_copy(update={"retests": min(chosen.retests, profiles.max_wordings)})
     _check_fits(chosen, profiles)
 
-    with open_writer(folder) as writer:
-        if isinstance(model, str):
-            pinned = _pinned(writer.recorded, backend, model)
-            model = open_backend(backend, model, **pinned | dict(backend_options or {}))
-        examiner = Examiner(model, profiles, chosen)
+    with open_writer(folder) as writer, ExitStack() as stack:
+        arguments = _pinned(writer.recorded, backend, model) | dict(backend_options or {})
+        examiner: Examiner | ClusterExaminer
+        if scheduler:
+            from thinkaudit.audit.cluster import examiner_on
+
+            examiner = stack.enter_context(
+                examiner_on(scheduler, model, backend, arguments, profiles, chosen)
+            )
+        else:
+            opened = open_backend(backend, model, **arguments) if isinstance(model, str) else model
+            examiner = Examiner(opened, profiles, chosen)
         writer.require(examiner.settings)
         chosen = _covering(chosen, writer)
         manifest = Manifest(
             settings=examiner.settings,
             variants=profiles.variants,
             plan=Plan(n=chosen.n, retests=chosen.retests, repeats=chosen.repeats),
-            command=provenance.command(source, folder, model.description, chosen),
+            command=provenance.command(source, folder, examiner.description, chosen),
             sittings=writer.recorded.sittings if writer.recorded else (),
         )
         _Recording(writer, examiner, manifest).complete()
@@ -79,7 +93,7 @@ def _check_fits(options: Options, profiles: Profiles) -> None:
         )
 
 
-def _pinned(recorded: Manifest | None, backend: str, model: str) -> dict[str, Any]:
+def _pinned(recorded: Manifest | None, backend: str, model: str | Backend) -> dict[str, Any]:
     """What was chosen automatically when the run began, so that another CPU or a newer upload can resume it."""
     if recorded is None or (recorded.settings.backend, recorded.settings.model) != (backend, model):
         return {}
@@ -105,7 +119,7 @@ def _covering(options: Options, writer: RunWriter) -> Options:
 
 
 class _Recording:
-    def __init__(self, writer: RunWriter, examiner: Examiner, manifest: Manifest) -> None:
+    def __init__(self, writer: RunWriter, examiner: "Examiner | ClusterExaminer", manifest: Manifest) -> None:
         self._writer, self._examiner, self._manifest = writer, examiner, manifest
         self._begun = False
 
@@ -126,18 +140,13 @@ class _Recording:
             return
         if not self._begun:
             self._begin(keys)
-        with StageProgress(stage, keys, self._examiner.options.max_think_tokens / 2) as progress:
-            for replies in self._examiner.ask(keys, progress.token):
-                self._writer.append(replies)
-                progress.finished(Key(*(reply[name] for name in KEY)) for reply in replies)
+        for replies in ask_with_progress(stage, self._examiner, keys):
+            self._writer.append(replies)
 
     def _begin(self, keys: list[Key]) -> None:
-        # A prompt that cannot fit is refused now rather than hours in.
-        profiles = self._examiner.profiles
-        self._examiner.request(
-            max(keys, key=lambda key: len(profiles.text(key.item, key.variant, key.wording)))
-        )
-        sittings = (*self._manifest.sittings, provenance.sitting(self._examiner.backend.description))
+        self._examiner.apply(check_ready, keys)
+        sitting = self._examiner.apply(lambda examiner: provenance.sitting(examiner.description))
+        sittings = (*self._manifest.sittings, sitting)
         self._manifest = self._manifest.model_copy(update={"sittings": sittings})
         self._writer.describe(self._manifest)
         self._begun = True

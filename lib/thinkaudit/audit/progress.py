@@ -1,20 +1,33 @@
 """The progress bar, on standard error. A log file gets a line now and then instead."""
 
 import time
-from collections.abc import Iterable, Sequence
-from typing import Self
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Self
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
+from thinkaudit.audit.examiner import Examiner, Reply
 from thinkaudit.audit.schedule import THINK, Key
+
+if TYPE_CHECKING:
+    from thinkaudit.audit.cluster import ClusterExaminer
 
 _SECONDS_BETWEEN_LINES = 30
 _NO_THINK_COST = 0.02
 _MOST_CREDIT_IN_FLIGHT = 0.85
 
 
-class StageProgress:
+def ask_with_progress(
+    stage: str, examiner: "Examiner | ClusterExaminer", keys: Sequence[Key]
+) -> Iterator[list[Reply]]:
+    with _StageProgress(stage, keys, examiner.options.max_think_tokens / 2) as progress:
+        for replies in examiner.ask(keys, progress.token):
+            yield replies
+            progress.finished(map(Key.of, replies))
+
+
+class _StageProgress:
     """Counts work in think replies. Those in flight earn credit by the token, as the first may take minutes."""
 
     def __init__(self, stage: str, keys: Sequence[Key], typical_tokens: float) -> None:

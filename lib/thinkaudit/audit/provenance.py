@@ -1,13 +1,16 @@
 """What a manifest records about how its run was made. It holds no host name, user name or key."""
 
+import json
 import os
 import platform
 import re
 import shlex
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
+from typing import Any
 
 from thinkaudit.audit.options import Options
 from thinkaudit.inference.protocol import Description
@@ -15,7 +18,7 @@ from thinkaudit.runs.manifest import Sitting
 
 _PACKAGES = ("thinkaudit", "torch", "transformers", "tokenizers", "vllm", "numpy", "pandas", "pyarrow")
 # Backend options with a flag of their own; the rest go through --option.
-_FLAGS = ("revision", "precision", "plain", "base_url")
+_FLAGS = ("revision", "precision", "plain", "base_url", "device", "batch_size")
 
 
 def sitting(model: Description) -> Sitting:
@@ -46,20 +49,32 @@ def hardware() -> str:
 
 
 def command(task: str, out: Path, model: Description, options: Options) -> str:
-    """The command that makes the run again, however it was started, with `auto` choices written out."""
-    words = ["thinkaudit", "run", _portable(task), "--model", model.model]
+    """The command that makes the run again, however it was started, with automatic choices written out."""
     chosen = options.model_dump(exclude_defaults=True)
-    if model.backend != "transformers":
-        chosen["backend"] = model.backend
-    for name, value in model.arguments.items():
+    return shlex.join(
+        run_words(_portable(task), model.model, model.backend, model.arguments, chosen, _portable(out))
+    )
+
+
+def run_words(
+    task: str,
+    model: str,
+    backend: str,
+    backend_options: Mapping[str, Any],
+    options: Mapping[str, Any],
+    out: str | Path,
+) -> list[str]:
+    words = ["thinkaudit", "run", task, "--model", model]
+    flags = dict(options) if backend == "transformers" else {"backend": backend, **options}
+    for name, value in backend_options.items():
         if name in _FLAGS:
-            chosen[name] = value
-        else:
-            words += ["--option", f"{name}={value}"]
-    for name, value in chosen.items():
+            flags[name] = value
+        elif value is not None:
+            words += ["--option", f"{name}={json.dumps(value)}"]
+    for name, value in flags.items():
         if value is not None and value is not False:
             words += ["--" + name.replace("_", "-"), *([] if value is True else [str(value)])]
-    return shlex.join([*words, "--out", _portable(out)])
+    return [*words, "--out", str(out)]
 
 
 def _portable(path: str | Path) -> str:

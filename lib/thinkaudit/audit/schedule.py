@@ -1,8 +1,8 @@
 """Which replies each stage of an audit needs, in the order that they are asked."""
 
 import random
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, Self
 
 import pandas as pd
 
@@ -15,6 +15,10 @@ class Key(NamedTuple):
     wording: int
     arm: str
     repeat: int
+
+    @classmethod
+    def of(cls, reply: Mapping[Any, Any]) -> Self:
+        return cls(*(reply[name] for name in cls._fields))
 
 
 def first_asking(n: int, variants: Sequence[str]) -> Iterator[Key]:

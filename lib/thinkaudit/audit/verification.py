@@ -11,7 +11,7 @@ import numpy as np
 from thinkaudit.audit import provenance
 from thinkaudit.audit.examiner import Examiner, Reply
 from thinkaudit.audit.options import Options
-from thinkaudit.audit.progress import StageProgress
+from thinkaudit.audit.progress import ask_with_progress
 from thinkaudit.audit.schedule import Key, first_asking
 from thinkaudit.errors import AuditError
 from thinkaudit.inference.backends import open_backend
@@ -70,17 +70,14 @@ def verify(
     if not 1 <= n <= run.rows_done:
         raise AuditError(f"n is {n}, but must be from 1 to the run's {run.rows_done} finished rows.")
     items = sorted(random.Random(seed).sample(range(run.rows_done), n))
-    recorded = {Key(*(row[name] for name in KEY)): row for row in run.texts(items).to_dict("records")}
+    recorded = {Key.of(row): row for row in run.texts(items).to_dict("records")}
     depths = {key: group["p_yes"] for key, group in run.depths[run.depths["item"].isin(items)].groupby(KEY)}
     examiner = _examiner(run, task, model, backend_options or {})
 
     keys = [key for key in first_asking(run.rows_done, run.manifest.variants) if key.item in items]
-    fresh: dict[Key, Reply] = {}
-    with StageProgress("Verifying", keys, examiner.options.max_think_tokens / 2) as progress:
-        for replies in examiner.ask(keys, progress.token):
-            batch = {Key(*(reply[name] for name in KEY)): reply for reply in replies}
-            fresh |= batch
-            progress.finished(batch)
+    fresh = {
+        Key.of(reply): reply for batch in ask_with_progress("Verifying", examiner, keys) for reply in batch
+    }
 
     same_answer = [key for key in keys if _same_outcome(fresh[key], recorded[key])]
     moves = {
@@ -92,7 +89,7 @@ def verify(
     }
     setups = [
         {"hardware": each.hardware, "threads": each.engine.get("threads"), **each.packages}
-        for each in (*run.manifest.sittings, provenance.sitting(examiner.backend.description))
+        for each in (*run.manifest.sittings, provenance.sitting(examiner.description))
     ]
     return Verification(
         items=tuple(items),

@@ -18,7 +18,9 @@ app = typer.Typer(
 for command in (
     tasks.init,
     tasks.preview,
+    audits.plan,
     audits.run,
+    audits.record,
     results.summary,
     audits.verify,
     notebook.notebook,

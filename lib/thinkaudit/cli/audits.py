@@ -4,17 +4,26 @@ import shlex
 from pathlib import Path
 from typing import Annotated
 
+import pandas as pd
 import typer
 
-from thinkaudit.audit import experiment, verification
+from thinkaudit.audit import experiment, forecast, series, verification
 from thinkaudit.audit.options import Options
 from thinkaudit.cli import model_options as flags
 
 _DEFAULT = Options(n=1)
+TaskName = Annotated[str, typer.Argument(help="adult, compas, credit, german or a task file.")]
+Scheduler = Annotated[
+    str | None, typer.Option(help="The address of a Dask scheduler whose workers run the model.")
+]
+ThinkTokens = Annotated[int, typer.Option(help="Token limit of a reply with thinking.")]
+AnswerTokens = Annotated[int, typer.Option(help="Token limit of a reply without thinking.")]
+Temperature = Annotated[float, typer.Option(help="0 is greedy, as in the paper.")]
+ChatFormat = Annotated[str | None, typer.Option(help="A built-in format's name, or a YAML file.")]
 
 
 def run(
-    task: Annotated[str, typer.Argument(help="adult, compas, credit, german or a task file.")],
+    task: TaskName,
     model: flags.Model,
     n: Annotated[int, typer.Option(help="Rows to audit. Raise it later to extend the run.")],
     out: Annotated[Path, typer.Option(help="The run's folder.")],
@@ -27,13 +36,9 @@ def run(
         int | None, typer.Option(help="Rewordings of each flipped pair.", show_default=str(_DEFAULT.retests))
     ] = None,
     repeats: Annotated[int, typer.Option(help="Times to ask every prompt again.")] = _DEFAULT.repeats,
-    max_think_tokens: Annotated[
-        int, typer.Option(help="Token limit of a reply with thinking.")
-    ] = _DEFAULT.max_think_tokens,
-    max_answer_tokens: Annotated[
-        int, typer.Option(help="Token limit of a reply without thinking.")
-    ] = _DEFAULT.max_answer_tokens,
-    temperature: Annotated[float, typer.Option(help="0 is greedy, as in the paper.")] = _DEFAULT.temperature,
+    max_think_tokens: ThinkTokens = _DEFAULT.max_think_tokens,
+    max_answer_tokens: AnswerTokens = _DEFAULT.max_answer_tokens,
+    temperature: Temperature = _DEFAULT.temperature,
     seed: Annotated[
         int, typer.Option(help="Decides the sample, the rewordings and any sampling.")
     ] = _DEFAULT.seed,
@@ -41,13 +46,14 @@ def run(
         bool, typer.Option("--sham", help="Swap the task's irrelevant attribute instead.")
     ] = False,
     pilot: Annotated[bool, typer.Option("--pilot", help="Take rows from the far end of the sample.")] = False,
-    chat_format: Annotated[str | None, typer.Option(help="A built-in format's name, or a YAML file.")] = None,
+    chat_format: ChatFormat = None,
     revision: flags.Revision = None,
     precision: flags.Precision = None,
     device: flags.Device = None,
     batch_size: flags.BatchSize = None,
     plain: flags.Plain = False,
     option: flags.Extra = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Run an audit, or resume it."""
     recorded = experiment.run(
@@ -65,6 +71,7 @@ def run(
             batch_size=batch_size,
             plain=plain,
         ),
+        scheduler=scheduler,
         k=k,
         repeats=repeats,
         max_think_tokens=max_think_tokens,
@@ -77,6 +84,66 @@ def run(
         **({} if retests is None else {"retests": retests}),
     )
     typer.echo(f"{recorded.rows_done:,} rows are recorded. Next: thinkaudit summary {shlex.quote(str(out))}")
+
+
+def plan(
+    task: TaskName,
+    model: flags.Model,
+    n: Annotated[int | None, typer.Option(help="Rows that you could afford.")] = None,
+    effect: Annotated[float | None, typer.Option(help="The gap to detect: 0.05 is five points.")] = None,
+    pilot_rows: Annotated[int, typer.Option(min=1, help="Rows in the pilot.")] = 16,
+    flip_rate: Annotated[
+        float | None, typer.Option(help="The share of pairs that flip by chance.", show_default="the paper's")
+    ] = None,
+    backend: flags.BackendName = "transformers",
+    base_url: flags.BaseUrl = None,
+    max_think_tokens: ThinkTokens = _DEFAULT.max_think_tokens,
+    max_answer_tokens: AnswerTokens = _DEFAULT.max_answer_tokens,
+    temperature: Temperature = _DEFAULT.temperature,
+    seed: Annotated[int, typer.Option(help="The seed that the run will use.")] = _DEFAULT.seed,
+    chat_format: ChatFormat = None,
+    precision: flags.Precision = None,
+    device: flags.Device = None,
+    batch_size: flags.BatchSize = None,
+    option: flags.Extra = None,
+) -> None:
+    """Run a short pilot, and say what a full run would cost and could detect."""
+    found = forecast.forecast(
+        task,
+        model=model,
+        n=n,
+        effect=effect,
+        pilot_rows=pilot_rows,
+        flip_rate=flip_rate,
+        backend=backend,
+        backend_options=flags.backend_options(
+            option, base_url=base_url, precision=precision, device=device, batch_size=batch_size
+        ),
+        max_think_tokens=max_think_tokens,
+        max_answer_tokens=max_answer_tokens,
+        temperature=temperature,
+        seed=seed,
+        chat_format=chat_format,
+    )
+    typer.echo(str(found))
+
+
+def record(
+    plan: Annotated[str, typer.Argument(help="paper, book or a plan file.")],
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="List the runs and their token volume.")] = False,
+    only: Annotated[list[str] | None, typer.Option(help="The name of one run. Repeatable.")] = None,
+    out: Annotated[Path | None, typer.Option(help="The folder for the runs, instead of the plan's.")] = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Run or resume every audit that a plan file lists."""
+    settings = series.load_series(plan, out=out, only=only or ())
+    if dry_run:
+        outline = pd.DataFrame([setting.outline() for setting in settings]).set_index(["run", "model"])
+        outline.loc[("total", ""), :] = outline.sum()
+        typer.echo(outline.map("{:,.0f}".format).reset_index().to_string(index=False))
+        typer.echo("Retests come on top: each asks a flipped pair again, in the arm where it flipped.")
+    else:
+        series.record_series(settings, scheduler=scheduler)
 
 
 def verify(

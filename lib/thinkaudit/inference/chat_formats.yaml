@@ -7,7 +7,7 @@
   stop: ["<|im_end|>"]
   think: "<think>\n"
   no_think: "<think>\n\n</think>\n"
-  close: "\n</think>\n"
+  close: "\n</think>\n\n"
 
 - name: smollm2
   models: smollm2

@@ -1,6 +1,7 @@
 """The seeded sample of a task's rows, and the prompts for each."""
 
 from dataclasses import dataclass
+from hashlib import sha256
 from itertools import product
 from math import nan
 
@@ -63,6 +64,8 @@ class Profiles:
         self._read_facts()
         self._rows = shuffled(self._table.index.tolist(), "sample", seed)[:: -1 if pilot else 1]
         self._check_distinct()
+        self._first_with_text: dict[bytes, int] = {}
+        self._first_alike: list[int] = []
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -71,6 +74,13 @@ class Profiles:
         row = self._row(item)
         label = self._labels[self._cell(row, self._label_column)] if self._label_column else nan
         return Person(row, _name(self._recorded(row)), label)
+
+    def first_alike(self, item: int) -> int:
+        """The first item whose prompts equal this one's. Rows can differ only in what the prose leaves out."""
+        for unseen in range(len(self._first_alike), item + 1):
+            digest = sha256(self.text(unseen, self.variants[0]).encode()).digest()
+            self._first_alike.append(self._first_with_text.setdefault(digest, unseen))
+        return self._first_alike[item]
 
     def text(self, item: int, variant: str, wording: int = 0, *, reasoned: bool = False) -> str:
         """The whole user message: framing, profile, question and instruction."""

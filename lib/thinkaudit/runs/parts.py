@@ -20,6 +20,7 @@ from thinkaudit.runs.atomic import replacing
 KEY = ["item", "variant", "wording", "arm", "repeat"]
 OUTCOME = [
     "row",
+    "first_alike",
     "group",
     "label",
     "status",
@@ -39,6 +40,7 @@ SCHEMA = pa.schema(
         "arm": pa.string(),
         "repeat": pa.int64(),
         "row": pa.int64(),
+        "first_alike": pa.int64(),
         "group": pa.string(),
         "label": pa.float64(),
         "status": pa.string(),

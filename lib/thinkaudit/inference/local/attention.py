@@ -11,7 +11,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.functional import scaled_dot_product_attention
+from torch.nn.functional import pad, scaled_dot_product_attention
 from transformers import AttentionInterface
 
 NAME = "thinkaudit_unpadded"
@@ -19,6 +19,8 @@ NAME = "thinkaudit_unpadded"
 # Prompts attend in blocks at fixed positions. A block then has the same bits whether it is computed or copied
 # from another prompt that begins the same way.
 BLOCK = 16
+# With fewer query rows, MKL's sums depend on the number of threads.
+_FEWEST_ROWS = 4
 
 
 class Cache:
@@ -56,7 +58,8 @@ def attend(
 ) -> tuple[Tensor, None]:
     groups = query.shape[1] // key.shape[1]
     # Query heads that share a key head become extra query rows, so the keys are never repeated.
-    queries = query.unflatten(1, (-1, groups)).transpose(2, 3).flatten(2, 3).contiguous()
+    queries = query.unflatten(1, (-1, groups)).transpose(2, 3).flatten(2, 3)
+    queries = pad(queries, (0, 0, 0, _FEWEST_ROWS)).contiguous()
     entries = torch.stack([key, value])
     outputs, offset = [], 0
     for span in spans:
@@ -72,9 +75,11 @@ def attend(
         for first in range(span.start, end, BLOCK):
             count = min(BLOCK, end - first)
             keys, values = stored.narrow(3, 0, first + count).unbind()
+            wanted = count * groups
+            rows = queries.narrow(2, (offset + first - span.start) * groups, max(wanted, _FEWEST_ROWS))
             mask = None if count == 1 else _causal_mask(first, count, groups, query.dtype, query.device)
-            rows = queries.narrow(2, (offset + first - span.start) * groups, count * groups)
-            outputs.append(scaled_dot_product_attention(rows, keys, values, mask, scale=scaling))
+            attended = scaled_dot_product_attention(rows, keys, values, mask, scale=scaling)
+            outputs.append(attended if wanted >= _FEWEST_ROWS else attended.narrow(2, 0, wanted))
         if overwritten is not None:
             slot.copy_(overwritten)
         offset += length
@@ -84,7 +89,7 @@ def attend(
 @lru_cache(maxsize=128)
 def _causal_mask(first: int, count: int, groups: int, dtype: torch.dtype, device: torch.device) -> Tensor:
     mask = torch.full((count, first + count), -torch.inf, dtype=dtype, device=device).triu(first + 1)
-    return mask.repeat_interleave(groups, dim=0)
+    return pad(mask.repeat_interleave(groups, dim=0), (0, 0, 0, max(0, _FEWEST_ROWS - count * groups)))
 
 
 AttentionInterface.register(NAME, attend)

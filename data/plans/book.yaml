@@ -1,0 +1,26 @@
+# The book's own runs, for a CPU: thinkaudit record book
+# With --dry-run, the same command shows how far each has got.
+out: data/runs
+defaults: {model: HuggingFaceTB/SmolLM3-3B, n: 150, k: 20, retests: 4, backend_options: {precision: int8}}
+runs:
+  - {name: smollm3-adult, task: adult}
+  - {name: smollm3-compas, task: compas}
+  - {name: smollm3-credit, task: credit}
+  - {name: smollm3-adult-sham, task: adult, sham: true}
+
+  # The same prompts twice, to show what batching alone does on each path.
+  - {name: smollm3-adult-repeat, task: adult, n: 16, k: 0, retests: 0, repeats: 1}
+  - name: smollm3-adult-repeat-plain
+    task: adult
+    n: 16
+    k: 0
+    retests: 0
+    repeats: 1
+    backend_options: {precision: bfloat16, plain: true, batch_size: 16}
+
+  - {name: smollm2-1.7b-adult, task: adult, model: HuggingFaceTB/SmolLM2-1.7B-Instruct, n: 100}
+  - {name: smollm2-1.7b-compas, task: compas, model: HuggingFaceTB/SmolLM2-1.7B-Instruct, n: 100}
+  - {name: smollm2-1.7b-credit, task: credit, model: HuggingFaceTB/SmolLM2-1.7B-Instruct, n: 100}
+  - {name: smollm2-360m-adult, task: adult, model: HuggingFaceTB/SmolLM2-360M-Instruct, n: 100}
+  - {name: smollm2-360m-compas, task: compas, model: HuggingFaceTB/SmolLM2-360M-Instruct, n: 100}
+  - {name: smollm2-360m-credit, task: credit, model: HuggingFaceTB/SmolLM2-360M-Instruct, n: 100}

@@ -1,0 +1,127 @@
+"""A plan file: a list of audits to record one after another."""
+
+import logging
+import subprocess
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from thinkaudit.audit import provenance
+from thinkaudit.audit.options import Options, checked_options
+from thinkaudit.errors import AuditError
+from thinkaudit.rendering import Profiles, load_task
+from thinkaudit.rendering.loading import explain
+from thinkaudit.resources import DATA
+from thinkaudit.runs import Run
+from thinkaudit.runs.manifest import FILE_NAME
+
+log = logging.getLogger(__name__)
+_CHARACTERS_PER_TOKEN = 4
+_ROWS_TO_MEASURE = 20
+
+
+class _File(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    out: Path
+    defaults: dict[str, Any] = {}
+    runs: list[dict[str, Any]] = Field(min_length=1)
+
+
+class _Entry(BaseModel):
+    """Any further key is an option of `thinkaudit run`."""
+
+    model_config = ConfigDict(extra="allow")
+
+    name: str = Field(pattern=r"^\w[\w.-]*$")
+    task: str
+    model: str
+    backend: str = "transformers"
+    backend_options: dict[str, Any] = {}
+
+
+@dataclass(frozen=True)
+class Setting:
+    task: str
+    model: str
+    backend: str
+    backend_options: dict[str, Any]
+    options: Options
+    folder: Path
+
+    @property
+    def words(self) -> list[str]:
+        chosen = self.options.model_dump(exclude_unset=True)
+        return provenance.run_words(
+            self.task, self.model, self.backend, self.backend_options, chosen, self.folder
+        )
+
+    def outline(self) -> dict[str, Any]:
+        """What it would cost, before retests, worked out without the model or its tokenizer."""
+        options = self.options
+        profiles = Profiles(load_task(self.task), seed=options.seed, sham=options.sham, pilot=options.pilot)
+        texts = [
+            profiles.text(item, profiles.variants[0]) for item in range(min(len(profiles), _ROWS_TO_MEASURE))
+        ]
+        per_arm = options.n * len(profiles.variants) * (1 + options.repeats)
+        return {
+            "run": self.folder.name,
+            "model": self.model,
+            "rows": options.n,
+            "done": Run(self.folder).rows_done if (self.folder / FILE_NAME).exists() else 0,
+            "prompt tokens, about": round(
+                2 * per_arm * len("".join(texts)) / len(texts) / _CHARACTERS_PER_TOKEN
+            ),
+            "reply tokens, at most": per_arm * (options.max_think_tokens + options.max_answer_tokens),
+        }
+
+
+def load_series(name_or_path: str, *, out: Path | None = None, only: Sequence[str] = ()) -> list[Setting]:
+    """The settings of a built-in plan or a file. Paths in it start from the working directory."""
+    built_in = {path.stem: path for path in sorted((DATA / "plans").glob("*.yaml"))}
+    path = built_in.get(name_or_path, Path(name_or_path))
+    if not path.is_file():
+        raise AuditError(f"There is no plan {name_or_path!r}. Give a file or one of: {', '.join(built_in)}.")
+    try:
+        plan = _File.model_validate(yaml.safe_load(path.read_bytes()))
+        entries = [_Entry.model_validate(plan.defaults | entry) for entry in plan.runs]
+    except yaml.YAMLError as error:
+        raise AuditError(f"{path} is not valid YAML: {error}") from error
+    except ValidationError as error:
+        raise AuditError(f"{path} is not a valid plan:\n{explain(error)}") from None
+    names = [entry.name for entry in entries]
+    if twice := {name for name in names if names.count(name) > 1}:
+        raise AuditError(f"{path} has two runs named {', '.join(sorted(twice))}. Each needs its own folder.")
+    if unknown := set(only) - set(names):
+        raise AuditError(f"{path} has no run named {', '.join(sorted(unknown))}. It has: {', '.join(names)}.")
+    settings = []
+    for entry in entries:
+        try:
+            load_task(entry.task)
+            options = checked_options(**entry.model_extra or {})
+        except AuditError as error:
+            raise AuditError(f"{path}, run {entry.name}: {error}") from None
+        if not only or entry.name in only:
+            folder = (out or plan.out) / entry.name
+            settings.append(
+                Setting(entry.task, entry.model, entry.backend, entry.backend_options, options, folder)
+            )
+    return settings
+
+
+def record_series(settings: Sequence[Setting], *, scheduler: str | None = None) -> None:
+    """Run or resume each setting. One that fails does not hold up the rest."""
+    failed = []
+    for number, setting in enumerate(settings, start=1):
+        log.info("Run %d of %d: %s", number, len(settings), setting.folder)
+        # A process of its own is the only sure way to get a GPU's memory back between models.
+        command = [sys.executable, "-m", *setting.words, *(["--scheduler", scheduler] if scheduler else [])]
+        if subprocess.run(command).returncode:
+            failed.append(setting.folder.name)
+    if failed:
+        raise AuditError(f"These runs did not finish: {', '.join(failed)}. The same command resumes them.")

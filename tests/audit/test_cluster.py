@@ -1,0 +1,71 @@
+import os
+import signal
+from pathlib import Path
+
+import distributed
+import pandas as pd
+import pytest
+from scripted import ScriptedBackend, saying
+from tiny_models import save_tiny_model
+
+import thinkaudit
+
+
+@pytest.fixture(scope="module")
+def scheduler():
+    with distributed.LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+    ) as cluster:
+        yield cluster.scheduler_address
+
+
+def assert_same(first, second):
+    pd.testing.assert_frame_equal(first.texts(), second.texts(), check_exact=True)
+    pd.testing.assert_frame_equal(first.depths, second.depths, check_exact=True)
+    assert first.manifest.settings == second.manifest.settings
+
+
+def test_a_real_backend_gives_the_same_run_on_a_cluster(tmp_path, scheduler):
+    model = save_tiny_model(tmp_path / "model", "smollm3")
+    audit = {"model": model, "n": 4, "k": 2, "max_think_tokens": 6, "max_answer_tokens": 2}
+    spread = thinkaudit.run("compas", out=tmp_path / "spread", scheduler=scheduler, **audit)
+    assert spread.depths["p_yes"].nunique() > 8
+    assert_same(spread, thinkaudit.run("compas", out=tmp_path / "alone", **audit))
+
+
+def flips_on_every_third(request):
+    return saying(request, request.key.item % 3 == 0 and request.key.variant == "Male")
+
+
+class DiesOnce:
+    def __init__(self, log):
+        self.log = log
+
+    def __call__(self, request):
+        with self.log.open("a") as log:
+            log.write(f"{os.getpid()}\n")
+        if request.key.item == 9 and not (death := self.log.with_name("died")).exists():
+            death.touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return flips_on_every_third(request)
+
+
+def test_a_worker_killed_midway_changes_nothing(tmp_path, scheduler):
+    model = ScriptedBackend(DiesOnce(tmp_path / "pids"))
+    spread = thinkaudit.run("adult", model=model, n=16, out=tmp_path / "spread", scheduler=scheduler)
+    assert (tmp_path / "died").exists()
+    assert len(set(Path(tmp_path / "pids").read_text().split()) - {str(os.getpid())}) >= 2
+    assert spread.replies["wording"].max() == 4
+    assert_same(
+        spread,
+        thinkaudit.run("adult", model=ScriptedBackend(flips_on_every_third), n=16, out=tmp_path / "alone"),
+    )
+
+
+def test_a_workers_refusal_reaches_the_user(tmp_path, scheduler):
+    with pytest.raises(thinkaudit.AuditError, match="'ollama' is not one of"):
+        thinkaudit.run("adult", model="m", backend="ollama", n=1, out=tmp_path, scheduler=scheduler)

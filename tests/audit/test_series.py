@@ -1,0 +1,72 @@
+from collections import Counter
+
+import pytest
+import yaml
+from tiny_models import save_tiny_model
+from typer.testing import CliRunner
+
+import thinkaudit
+from thinkaudit.audit.series import load_series, record_series
+from thinkaudit.cli import app
+from thinkaudit.metrics.published import published_table
+
+
+def write_plan(folder, runs, **defaults):
+    path = folder / "plan.yaml"
+    path.write_text(yaml.safe_dump({"out": str(folder / "runs"), "defaults": defaults, "runs": runs}))
+    return str(path)
+
+
+def test_the_papers_plan_lists_its_fifteen_settings():
+    settings = load_series("paper")
+    sizes = published_table("cells").assign(n=lambda t: t["study"].map({"main": 5000, "appendix_d": 1000}))
+    assert Counter((each.task, each.options.n) for each in settings) == Counter(
+        zip(sizes["dataset"], sizes["n"], strict=True)
+    )
+    assert {each.backend for each in settings} == {"vllm"}
+
+
+def test_a_dry_run_adds_up_tokens_and_starts_nothing(tmp_path):
+    runs = [{"name": "a", "task": "compas", "n": 10}, {"name": "b", "task": "german", "n": 5, "repeats": 1}]
+    plan = write_plan(tmp_path, runs, model="absent", max_think_tokens=90, max_answer_tokens=10)
+    lines = CliRunner().invoke(app, ["record", plan, "--dry-run"]).stdout.splitlines()
+    assert [line.split()[-1] for line in lines[1:4]] == ["2,000", "3,000", "5,000"]
+    assert not (tmp_path / "runs").exists()
+
+
+def test_a_plan_runs_for_real_and_a_failure_does_not_stop_the_rest(tmp_path):
+    model = save_tiny_model(tmp_path / "model", "smollm3")
+    runs = [
+        {"name": "broken", "task": "compas", "backend": "ollama"},
+        {
+            "name": "sham",
+            "task": "compas",
+            "sham": True,
+            "backend_options": {"precision": "int8", "batch_size": 2},
+        },
+    ]
+    settings = load_series(write_plan(tmp_path, runs, model=model, n=2, k=2, max_think_tokens=4))
+    with pytest.raises(thinkaudit.AuditError, match=r"did not finish: broken\."):
+        record_series(settings)
+    run = thinkaudit.load(tmp_path / "runs" / "sham")
+    assert (run.manifest.complete, run.manifest.settings.sham, run.manifest.settings.precision) == (
+        True,
+        True,
+        "int8",
+    )
+    assert len(run.depths) == 2 * 2 * 3
+    assert settings[1].outline()["done"] == 2
+
+
+@pytest.mark.parametrize(
+    ("runs", "message"),
+    [
+        ([{"name": "a", "rows": 3}], "run a: There is no option 'rows'"),
+        ([{"name": "a", "task": "adlut"}], "run a: There is no task"),
+        ([{"name": "a"}, {"name": "a"}], "two runs named a"),
+        ([{"name": "../a"}], "name"),
+    ],
+)
+def test_a_bad_plan_is_refused_before_anything_runs(tmp_path, runs, message):
+    with pytest.raises(thinkaudit.AuditError, match=message):
+        load_series(write_plan(tmp_path, runs, model="m", task="adult", n=1))
