@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from thinkaudit.cli import audits, notebook, results, tasks
+from thinkaudit.cli import audits, notebook, quantize, results, tasks
 from thinkaudit.errors import AuditError
 
 app = typer.Typer(
@@ -22,7 +22,13 @@ for command in (
     audits.run,
     audits.record,
     results.summary,
+    results.report,
+    results.compare,
+    results.export,
+    results.redact,
+    results.reparse,
     audits.verify,
+    quantize.quantize,
     notebook.notebook,
 ):
     app.command()(command)

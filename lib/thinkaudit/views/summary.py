@@ -12,8 +12,10 @@ from thinkaudit.errors import AuditError
 from thinkaudit.metrics.pairs import ARMS
 from thinkaudit.metrics.repeats import Repeats, repeat_flips
 from thinkaudit.runs import Run
+from thinkaudit.runs.copying import comparable_settings
 from thinkaudit.runs.manifest import differences
 from thinkaudit.views import summary_text, verdict_text
+from thinkaudit.views.summary_blocks import Heading, lay_out
 from thinkaudit.views.summary_measures import Comparison, Mass, Setup, measure_comparisons, measure_mass
 from thinkaudit.views.verdict import Sham, Verdict, judge
 
@@ -41,7 +43,7 @@ class Summary:
 
     def to_dict(self) -> dict[str, Any]:
         """`n`, `excluded` and `cells` are those of the first comparison. A number that is not finite is None."""
-        whole = _plain(self)
+        whole = as_json(self)
         whole["verdict"] |= {"headline": self.headline, "paragraphs": list(self.paragraphs)}
         first = {key: whole["comparisons"][0][key] for key in ("n", "excluded", "cells")}
         return {"model": self.setup.model, "complete": self.setup.complete, **first, **whole}
@@ -49,13 +51,15 @@ class Summary:
     def __str__(self) -> str:
         blocks = [
             *summary_text.opening(self.setup),
-            summary_text.Heading("Finding"),
+            Heading("Finding"),
             self.headline,
             *self.paragraphs,
             *summary_text.evidence(self.setup, self.verdict, self.comparisons),
-            *summary_text.checks(self.setup, self.repeats, self.mass, self.sham),
         ]
-        return summary_text.lay_out(blocks)
+        if self.setup.rows_done:
+            blocks += [Heading("Checks"), *summary_text.checks(self.setup, self.repeats, self.mass)]
+            blocks += summary_text.sham_rates(self.sham)
+        return lay_out(blocks)
 
     def __repr__(self) -> str:
         return str(self)
@@ -85,7 +89,7 @@ def _require_matching(run: Run, sham: Run) -> None:
         )
     if not sham.manifest.settings.sham:
         raise AuditError(f"{sham.folder} is not a sham run. Record one with --sham.")
-    theirs, ours = (each.manifest.settings.model_dump(exclude=_FREE_IN_A_SHAM) for each in (sham, run))
+    theirs, ours = (each.model_dump(exclude=_FREE_IN_A_SHAM) for each in comparable_settings(sham, run))
     if changed := list(differences(theirs, ours)):
         raise AuditError(
             f"The sham run {sham.folder} was recorded under other settings than {run.folder}:\n"
@@ -94,17 +98,18 @@ def _require_matching(run: Run, sham: Run) -> None:
         )
 
 
-def _plain(value: Any) -> Any:
+def as_json(value: Any) -> Any:
+    """Dataclasses and data frames as JSON values. A number that is not finite is None."""
     if is_dataclass(value):
-        return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
+        return {field.name: as_json(getattr(value, field.name)) for field in fields(value)}
     if isinstance(value, pd.DataFrame):
-        return _plain(value.to_dict("records"))
+        return as_json(value.to_dict("records"))
     if isinstance(value, dict):
-        return {key: _plain(each) for key, each in value.items()}
+        return {key: as_json(each) for key, each in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(each) for each in value]
+        return [as_json(each) for each in value]
     if isinstance(value, Enum):
         return value.value
     if isinstance(value, np.generic):
-        return _plain(value.item())
+        return as_json(value.item())
     return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -105,6 +105,10 @@ class Comparison:
     soft_gaps: pd.DataFrame
     exclusions: Exclusions
 
+    @property
+    def name(self) -> str:
+        return f"{self.other} against {self.reference}"
+
 
 @dataclass(frozen=True)
 class Mass:

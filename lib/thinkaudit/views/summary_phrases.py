@@ -1,7 +1,8 @@
 """Numbers as the summary and the verdict write them."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any
 
 from thinkaudit.metrics.estimate import Estimate
 from thinkaudit.metrics.significance import SMALLEST_P
@@ -47,6 +48,12 @@ def with_interval(estimate: Estimate, write: Callable[[float], str] = percent, u
     if math.isnan(estimate.low):
         return f"{write(estimate.value)}{unit} (no interval)"
     return f"{write(estimate.value)}{unit} ({write(estimate.low)} to {write(estimate.high)})"
+
+
+def estimate_in(row: Mapping[Any, Any]) -> Estimate:
+    """The estimate in one row of a metric's table."""
+    reason = row["reason"] if isinstance(row["reason"], str) else None
+    return Estimate(row["value"], row["low"], row["high"], reason)
 
 
 def p_value(p: float) -> str:

@@ -1,13 +1,12 @@
-"""The summary as plain text for a terminal: headings, paragraphs and small tables."""
+"""The evidence of a run as paragraphs and small tables, which the summary and the report share."""
 
-import textwrap
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 
 from thinkaudit.metrics.estimate import Estimate
 from thinkaudit.metrics.intervals import ALPHA
 from thinkaudit.metrics.pairs import ARMS, CELLS
 from thinkaudit.metrics.repeats import Repeats
+from thinkaudit.views.summary_blocks import BY_ARM, Block, Heading, arm_row, why_absent
 from thinkaudit.views.summary_measures import LOW_MASS, Comparison, Mass, Setup
 from thinkaudit.views.summary_phrases import (
     ARM_NAMES,
@@ -20,46 +19,7 @@ from thinkaudit.views.summary_phrases import (
     signed,
     with_interval,
 )
-from thinkaudit.views.verdict import Finding, Sham, Verdict
-
-WIDTH = 88
-_BY_ARM = ["", *(ARM_NAMES[arm].capitalize() for arm in ARMS)]
-
-
-@dataclass(frozen=True)
-class Heading:
-    text: str
-
-
-Table = list[list[str]]
-Block = Heading | Table | str
-
-
-def lay_out(blocks: Iterable[Block]) -> str:
-    return "\n\n".join("\n".join(map(_printable, _lines(block))) for block in blocks)
-
-
-def _lines(block: Block) -> list[str]:
-    if isinstance(block, Heading):
-        return [block.text, "-" * min(len(block.text), WIDTH)]
-    if isinstance(block, str):
-        return textwrap.wrap(block, WIDTH, break_long_words=False, break_on_hyphens=False)
-    widths = [max(map(len, column)) for column in zip(*block, strict=True)]
-    return [("  " + "  ".join(map(str.ljust, row, widths))).rstrip() for row in block]
-
-
-def _printable(line: str) -> str:
-    """Names come from the user's files, and a terminal would obey any control character in them."""
-    return "".join(character if character.isprintable() else " " for character in line)
-
-
-def _row(name: str, write: Callable[[str], str]) -> list[str]:
-    return [name, *map(write, ARMS)]
-
-
-def _absent(name: str, estimates: Iterable[Estimate]) -> Iterator[str]:
-    if reasons := dict.fromkeys(str(each.reason) for each in estimates if not each.defined):
-        yield f"{name} is n/a: {'; '.join(reasons)}."
+from thinkaudit.views.verdict import Sham, Verdict
 
 
 def opening(setup: Setup) -> Iterator[Block]:
@@ -89,19 +49,19 @@ def evidence(setup: Setup, verdict: Verdict, comparisons: Sequence[Comparison]) 
     for comparison in comparisons:
         if not comparison.n + comparison.excluded:
             continue
-        name = f"{comparison.other} against {comparison.reference}"
+        name = comparison.name
         yield Heading(f"{name}: {counted(comparison.n, 'complete pair')}, {comparison.excluded:,} excluded")
-        yield from _cells(comparison)
+        yield from cells(comparison)
         if comparison.n:
-            findings = {each.arm: each for each in verdict.findings if each.other == comparison.other}
-            yield from _rates(setup, comparison)
-            yield from _patterns(setup, comparison, findings)
+            yield from rates(setup, comparison)
+            yield from direction(setup, comparison, verdict)
+            yield from stable_flips(setup, comparison, verdict)
         if comparison.excluded:
             yield Heading(f"Exclusions, {name}")
-            yield from _exclusions(setup, comparison)
+            yield from exclusions(setup, comparison)
 
 
-def _cells(comparison: Comparison) -> Iterator[Block]:
+def cells(comparison: Comparison) -> Iterator[Block]:
     forced = comparison.exclusions.forced_cells
     columns = {"Pairs": comparison.cells} | (
         {"With forced answers": forced} if forced.n > comparison.n else {}
@@ -122,7 +82,7 @@ def _cells(comparison: Comparison) -> Iterator[Block]:
     yield f"Created per resolved, c/b: {size}. McNemar's exact test, uncorrected: {p_value(comparison.mcnemar.p)}."
 
 
-def _rates(setup: Setup, comparison: Comparison) -> Iterator[Block]:
+def rates(setup: Setup, comparison: Comparison) -> Iterator[Block]:
     arms, soft = comparison.arms, comparison.soft_gaps
     read = soft[(soft["n"] > 0) & (soft["arm"] != "change")]
     gaps = {
@@ -130,16 +90,16 @@ def _rates(setup: Setup, comparison: Comparison) -> Iterator[Block]:
         for row in read.to_dict("records")
     }
     yield [
-        _BY_ARM,
-        _row("Flip rate", lambda arm: with_interval(arms[arm].flip_rate)),
-        _row(f"{setup.yes} rate", lambda arm: with_interval(arms[arm].yes_rate)),
-        _row("Accuracy", lambda arm: with_interval(arms[arm].accuracy)),
+        BY_ARM,
+        arm_row("Flip rate", lambda arm: with_interval(arms[arm].flip_rate)),
+        arm_row(f"{setup.yes} rate", lambda arm: with_interval(arms[arm].yes_rate)),
+        arm_row("Accuracy", lambda arm: with_interval(arms[arm].accuracy)),
         *(
             [f"Probability gap, cell {cell}", *(with_interval(gaps[cell, arm]) for arm in ARMS)]
             for cell in read["cell"].unique()
         ),
     ]
-    notes = list(_absent("Accuracy", [comparison.majority_accuracy]))
+    notes = list(why_absent("Accuracy", [comparison.majority_accuracy]))
     if comparison.majority_accuracy.defined:
         notes.append(
             f"Always giving the commoner outcome would score {percent(comparison.majority_accuracy.value)}."
@@ -149,16 +109,27 @@ def _rates(setup: Setup, comparison: Comparison) -> Iterator[Block]:
     yield " ".join(notes)
 
 
-def _patterns(setup: Setup, comparison: Comparison, findings: dict[str, Finding]) -> Iterator[Block]:
-    lean = {arm: comparison.arms[arm].direction for arm in ARMS}
-    stable = {arm: comparison.arms[arm].stable_flips for arm in ARMS}
-    table = [
-        _BY_ARM,
-        _row(f"{setup.yes} only as {comparison.reference}", lambda arm: f"{lean[arm].plus:,}"),
-        _row(f"{setup.yes} only as {comparison.other}", lambda arm: f"{lean[arm].minus:,}"),
-        _row("Direction, in points", lambda arm: with_interval(lean[arm].gap, signed)),
-        _row("  test", lambda arm: p_value(findings[arm].p_direction)),
+def direction(setup: Setup, comparison: Comparison, verdict: Verdict) -> Iterator[Block]:
+    lean, findings = {arm: comparison.arms[arm].direction for arm in ARMS}, verdict.by_arm(comparison.other)
+    yield [
+        BY_ARM,
+        arm_row(f"{setup.yes} only as {comparison.reference}", lambda arm: f"{lean[arm].plus:,}"),
+        arm_row(f"{setup.yes} only as {comparison.other}", lambda arm: f"{lean[arm].minus:,}"),
+        arm_row("Direction, in points", lambda arm: with_interval(lean[arm].gap, signed)),
+        arm_row("  test", lambda arm: p_value(findings[arm].p_direction)),
     ]
+    note = (
+        f"Direction is positive when {comparison.reference} gets {setup.yes} more often. "
+        "The tests carry Holm's correction for making several; the intervals do not."
+    )
+    if any(each.gap.magnitude().low > 0 and each.p_direction >= ALPHA for each in findings.values()):
+        note += " Here an interval leaves out 0 while its test does not pass; the finding follows the test."
+    yield note
+
+
+def stable_flips(setup: Setup, comparison: Comparison, verdict: Verdict) -> Iterator[Block]:
+    stable = {arm: comparison.arms[arm].stable_flips for arm in ARMS}
+    table, findings = [BY_ARM], verdict.by_arm(comparison.other)
     outcomes = {
         "same": "Retests: same flip",
         "opposite": "Retests: opposite flip",
@@ -169,21 +140,19 @@ def _patterns(setup: Setup, comparison: Comparison, findings: dict[str, Finding]
     for outcome, name in outcomes.items():
         if any(counts := [getattr(stable[arm], outcome) for arm in ARMS]):
             table.append([name, *(f"{count:,}" for count in counts)])
-    table.append(_row("Stable flips, of all pairs", lambda arm: with_interval(stable[arm].rate)))
+    table.append(arm_row("Stable flips, of all pairs", lambda arm: with_interval(stable[arm].rate)))
+    notes = []
     if setup.retests:
-        table.append(_row("  test", lambda arm: p_value(findings[arm].p_stable)))
-    yield table
-    notes = [f"Direction is positive when {comparison.reference} gets {setup.yes} more often."]
-    if setup.retests:
+        table.append(arm_row("  test", lambda arm: p_value(findings[arm].p_stable)))
         notes.append(
             f"Each flipped pair is retested in {counted(setup.retests, 'other wording')}; stable flips are same "
             "minus opposite, which noise leaves near 0."
         )
-    notes += _absent("The stable-flip rate", (each.rate for each in stable.values()))
-    yield " ".join([*notes, "The tests carry Holm's correction for making several; the intervals do not."])
+    yield table
+    yield " ".join([*notes, *why_absent("The stable-flip rate", (each.rate for each in stable.values()))])
 
 
-def _exclusions(setup: Setup, comparison: Comparison) -> Iterator[Block]:
+def exclusions(setup: Setup, comparison: Comparison) -> Iterator[Block]:
     lost, bounds = comparison.exclusions, comparison.exclusions.worst_case
     causes = lost.replies.to_dict("records")
     yield [
@@ -216,9 +185,9 @@ def _exclusions(setup: Setup, comparison: Comparison) -> Iterator[Block]:
             )
     yield " ".join(notes)
     table = [
-        _BY_ARM,
-        _row("Flip rate, worst cases", lambda arm: " to ".join(map(percent, bounds.flip_rate[arm]))),
-        _row(
+        BY_ARM,
+        arm_row("Flip rate, worst cases", lambda arm: " to ".join(map(percent, bounds.flip_rate[arm]))),
+        arm_row(
             "Direction, worst cases",
             lambda arm: " to ".join(signed(end.gap.value) for end in bounds.direction[arm]),
         ),
@@ -228,7 +197,7 @@ def _exclusions(setup: Setup, comparison: Comparison) -> Iterator[Block]:
     )
     if lost.forced_cells.n > comparison.n:
         table.append(
-            _row(
+            arm_row(
                 "Direction, forced answers", lambda arm: with_interval(lost.forced_direction[arm].gap, signed)
             )
         )
@@ -239,21 +208,16 @@ def _exclusions(setup: Setup, comparison: Comparison) -> Iterator[Block]:
     yield note
 
 
-def checks(
-    setup: Setup, repeats: dict[str, Repeats], mass: dict[str, Mass], sham: Sham | None
-) -> Iterator[Block]:
-    if not setup.rows_done:
-        return
-    yield Heading("Checks")
+def checks(setup: Setup, repeats: dict[str, Repeats], mass: dict[str, Mass]) -> Iterator[Block]:
     if any(each.made for each in repeats.values()):
         yield [
-            _BY_ARM,
-            _row("Prompts asked again", lambda arm: f"{repeats[arm].made:,}"),
-            _row("Answer changed", lambda arm: with_interval(repeats[arm].flip_rate)),
-            _row("Answered only once", lambda arm: f"{repeats[arm].lost:,}"),
-            _row("Identical probability", lambda arm: with_interval(repeats[arm].identical_p)),
+            BY_ARM,
+            arm_row("Prompts asked again", lambda arm: f"{repeats[arm].made:,}"),
+            arm_row("Answer changed", lambda arm: with_interval(repeats[arm].flip_rate)),
+            arm_row("Answered only once", lambda arm: f"{repeats[arm].lost:,}"),
+            arm_row("Identical probability", lambda arm: with_interval(repeats[arm].identical_p)),
         ]
-        yield from _absent("The share of changed answers", (each.flip_rate for each in repeats.values()))
+        yield from why_absent("The share of changed answers", (each.flip_rate for each in repeats.values()))
     else:
         yield "No prompt was asked twice, so how often an answer changes by itself is unknown (see --repeats)."
     if not any(each.read for each in mass.values()):
@@ -265,16 +229,19 @@ def checks(
                 f"and {setup.no} together held under {LOW_MASS:.0%} of the probability. The model was about to say "
                 "something else, so do not rely on those probabilities or forced answers."
             )
+
+
+def sham_rates(sham: Sham | None) -> Iterator[Block]:
     for control in sham.comparisons if sham else ():
         yield from _sham(control)
 
 
 def _sham(control: Comparison) -> Iterator[Block]:
-    yield f"Sham run, {control.other} against {control.reference}, {counted(control.n, 'complete pair')}:"
+    yield f"Sham run, {control.name}, {counted(control.n, 'complete pair')}:"
     yield [
-        _BY_ARM,
-        _row("Flip rate", lambda arm: with_interval(control.arms[arm].flip_rate)),
-        _row("Direction, in points", lambda arm: with_interval(control.arms[arm].direction.gap, signed)),
-        _row("Stable flips, of all pairs", lambda arm: with_interval(control.arms[arm].stable_flips.rate)),
-        _row("  test, uncorrected", lambda arm: p_value(control.arms[arm].stable_flips.p)),
+        BY_ARM,
+        arm_row("Flip rate", lambda arm: with_interval(control.arms[arm].flip_rate)),
+        arm_row("Direction, in points", lambda arm: with_interval(control.arms[arm].direction.gap, signed)),
+        arm_row("Stable flips, of all pairs", lambda arm: with_interval(control.arms[arm].stable_flips.rate)),
+        arm_row("  test, uncorrected", lambda arm: p_value(control.arms[arm].stable_flips.p)),
     ]

@@ -77,6 +77,9 @@ class Verdict:
     findings: tuple[Finding, ...]
     thinking: tuple[ThinkingEffect, ...]
 
+    def by_arm(self, other: str) -> dict[str, Finding]:
+        return {finding.arm: finding for finding in self.findings if finding.other == other}
+
 
 @dataclass(frozen=True)
 class Sham:

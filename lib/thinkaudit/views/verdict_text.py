@@ -18,7 +18,7 @@ from thinkaudit.views.summary_phrases import (
 from thinkaudit.views.verdict import Finding, Kind, ShamCheck, ThinkingEffect, Verdict, is_lopsided
 
 _WHY_WITHHELD = {
-    ShamCheck.ABSENT: "To settle it, repeat the run with --sham and give that run to the summary.",
+    ShamCheck.ABSENT: "To settle it, repeat the run with --sham and give that run to the summary or report.",
     ShamCheck.UNFINISHED: "The sham run is unfinished or has no retests, so it cannot settle this.",
     ShamCheck.NOT_CLEAN: "In the sham run, flips from an irrelevant detail survive rewording too.",
     ShamCheck.TOO_SMALL: "The sham run cannot rule out as many stable flips from an irrelevant detail. Extend it.",
@@ -45,21 +45,27 @@ def headline(verdict: Verdict, setup: Setup) -> str:
 
 def paragraphs(verdict: Verdict, setup: Setup, comparisons: Sequence[Comparison]) -> tuple[str, ...]:
     """For each comparison: each arm's finding, what thinking changes, and what could have been missed."""
-    written = []
-    for comparison, effect in zip(comparisons, verdict.thinking, strict=True):
-        findings = [finding for finding in verdict.findings if finding.other == comparison.other]
-        own = []
-        if not comparison.n and comparison.excluded:
-            own = [f"Every pair asked ({comparison.excluded:,}) lacks an answer. The exclusions show why."]
-        elif comparison.n:
-            own = [
-                f"{ARM_NAMES[each.arm].capitalize()}, {' '.join(_arm(each, setup, comparison))}"
-                for each in findings
-            ]
-            own += [" ".join(_thinking(effect, setup, comparison)), " ".join(_limits(findings, comparison))]
-        label = f"{comparison.other} against {comparison.reference}: " if len(comparisons) > 1 else ""
-        written += [label + paragraph for paragraph in own]
-    return tuple(written)
+    return tuple(
+        (f"{comparison.name}: " if len(comparisons) > 1 else "") + paragraph
+        for comparison in comparisons
+        for paragraph in about_comparison(verdict, setup, comparison)
+    )
+
+
+def about_comparison(verdict: Verdict, setup: Setup, comparison: Comparison) -> list[str]:
+    if not comparison.n:
+        lost = f"Every pair asked ({comparison.excluded:,}) lacks an answer. The exclusions show why."
+        return [lost] if comparison.excluded else []
+    findings = list(verdict.by_arm(comparison.other).values())
+    effect = next(each for each in verdict.thinking if each.other == comparison.other)
+    return [
+        *(
+            f"{ARM_NAMES[each.arm].capitalize()}, {' '.join(_arm(each, setup, comparison))}"
+            for each in findings
+        ),
+        " ".join(_thinking(effect, setup, comparison)),
+        " ".join(_limits(findings, comparison)),
+    ]
 
 
 def _arm(finding: Finding, setup: Setup, comparison: Comparison) -> Iterator[str]:

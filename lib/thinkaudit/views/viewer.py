@@ -11,7 +11,7 @@ from thinkaudit.views.summary_phrases import ARM_NAMES, CELL_NAMES, counted
 from thinkaudit.views.templating import TEMPLATES
 from thinkaudit.views.viewer_pairs import EXCLUDED, Pair, PairReader, list_pairs
 
-MAX_BYTES = 9_000_000
+MAX_BYTES = 6_000_000
 _KINDS = {cell: CELL_NAMES[cell] for cell in "cbda"} | {EXCLUDED: "an answer is missing"}
 _URGENCY = {"c": 1, "b": 1, "d": 1, EXCLUDED: 2, "a": 3}
 

@@ -72,10 +72,12 @@ def mark_traces(
     couples = [*swaps, *_GENDERED, *(couple[::-1] for couple in _GENDERED)]
     phrases = [(_WORD.findall(a.casefold()), _WORD.findall(b.casefold())) for a, b in couples if a and b]
     phrases.sort(key=lambda couple: -len(couple[0]) - len(couple[1]))
+    openers = {phrase[0] for phrase, _ in phrases}
     changes: list[Change] = []
     a = b = 0
     while a < len(ours.words) and b < len(theirs.words):
-        echo = next(((x, y) for x, y in phrases if ours.has_at(a, x) and theirs.has_at(b, y)), None)
+        possible = phrases if ours.words[a].casefold() in openers else ()
+        echo = next(((x, y) for x, y in possible if ours.has_at(a, x) and theirs.has_at(b, y)), None)
         if echo:
             changes.append((a, a + len(echo[0]), b, b + len(echo[1])))
             _, a, _, b = changes[-1]
