@@ -1,7 +1,33 @@
 format: jb-book
-root: book/index
+root: book/generated/index
 parts:
+  - caption: The paper
+    chapters:
+      - file: book/generated/setup
+      - file: book/generated/main_table
+      - file: book/generated/depth_propagation
+      - file: book/generated/btm
+      - file: book/generated/k_sensitivity
+      - file: book/generated/appendix_d
+  - caption: Weighing it
+    chapters:
+      - file: book/generated/bias_or_noise
+      - file: book/generated/claims
+      - file: book/limits
+  - caption: Your own audit
+    chapters:
+      - file: book/generated/own_table
   - caption: Manual
     chapters:
+      - file: book/manual/commands
+      - file: book/manual/task-files
+      - file: book/manual/reports
       - file: book/manual/notebooks
+      - file: book/manual/measures
+      - file: book/manual/run-format
+      - file: book/manual/scale
+  - caption: Reference
+    chapters:
+      - file: book/glossary
+      - file: book/references
       - file: book/generated/status

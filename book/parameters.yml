@@ -1,9 +1,11 @@
 # Parameters for the whole book. With none, every notebook keeps its defaults.
 # To use another file: THINKAUDIT_PARAMETERS=mine.yml jb build .
 #
-#   NAME: VALUE         goes to every notebook that declares NAME
+#   runs: my-runs           goes to every notebook that declares `runs`
+#   datasets: [adult]
 #   notebooks:
-#     main_table:
-#       NAME: VALUE     goes to this notebook alone
+#     depth_propagation:
+#       k: 20               goes to this notebook alone
 #
+# book/manual/notebooks.md lists the parameters.
 # A relative path starts from the directory where the command is run.

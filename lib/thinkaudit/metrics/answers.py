@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from thinkaudit.metrics.estimate import NO_PAIRS, Estimate
-from thinkaudit.metrics.intervals import proportion
+from thinkaudit.metrics.intervals import padded_mean, proportion
 from thinkaudit.metrics.pairs import sides
 
 NO_LABELS = "no true outcome is recorded for these rows"
@@ -23,6 +23,11 @@ def accuracy_scores(pairs: pd.DataFrame, arm: str) -> NDArray[np.float64]:
 def yes_rate(pairs: pd.DataFrame, *, arm: str) -> Estimate:
     """The share of Yes over both sides, with the pair as the unit. Zero means that the arm always says No."""
     return proportion(float(yes_scores(pairs, arm).sum()), len(pairs))
+
+
+def yes_rate_change(pairs: pd.DataFrame) -> Estimate:
+    """The Yes rate with thinking minus that without. Zero means as many moves to Yes as to No."""
+    return padded_mean(yes_scores(pairs, "think") - yes_scores(pairs, "no_think"))
 
 
 def accuracy(pairs: pd.DataFrame, *, arm: str) -> Estimate:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from thinkaudit.errors import AuditError
 from thinkaudit.metrics.bootstrap import bootstrap_means
+from thinkaudit.metrics.estimate import Estimate
 from thinkaudit.metrics.gaps import in_cell
 from thinkaudit.metrics.pairs import CELLS, SIDES, sides
 from thinkaudit.metrics.significance import whole_count
@@ -109,6 +110,19 @@ def anchor_and_mover(
             for point in _curve(values, in_cell(pairs, cell) & (kept == answer), seed)
         ]
     )
+
+
+def early_rise(pairs: pd.DataFrame, depths: pd.DataFrame, *, k: int, seed: int = 0) -> tuple[Estimate, int]:
+    """Cell c's mean `|CDPG|` at the last cut before the end minus that at depth 0, and the pairs behind it.
+
+    Zero means that the whole gap opens in the last segment.
+    """
+    inside = in_cell(pairs, "c")
+    reference, other = _reads(pairs, depths, whole_count("k", k, least=2))[:, inside]
+    gaps = np.abs(reference - other)
+    gaps = gaps[~np.isnan(gaps).any(axis=1)]
+    (rise,) = bootstrap_means(gaps[:, [-2]] - gaps[:, [0]], seed=seed, empty=_why_empty(inside))
+    return rise, len(gaps)
 
 
 def jump_slope(k: int, *, height: float = 1.0) -> float:

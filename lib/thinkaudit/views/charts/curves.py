@@ -24,31 +24,23 @@ def curve_chart(
 ) -> Chart:
     """A line with a band for each `series` of `rows` (`fraction`, `value`, `low`, `high`, `n`), from 0 to 1.
 
-    With a column `panel`, each of its values gets a panel.
+    With a column `panel`, each of its values gets a panel; `|` breaks its heading into lines.
     """
     rows = drawable(rows, title)
     panels = "panel" in rows
     keys = ["panel", "series"] if panels else ["series"]
     rows = rows[[*keys, "fraction", "value", "low", "high", "n"]].round(4)
     series = in_order(rows["series"])
-    alone = panels and (rows.groupby("panel")["series"].nunique() == 1).all()
-    colour = coloured(series, colours)
-    unnamed = {"scale": colour["scale"], "legend": None}
-    legend = None if alone else alt.Legend(title=None, symbolType="stroke", symbolSize=500, columns=3)
-    base = alt.Chart().encode(
-        x=alt.X(
-            "fraction:Q",
-            title=DEPTH_AXIS,
-            axis=alt.Axis(format="%", grid=False, values=[0, 0.25, 0.5, 0.75, 1]),
-        )
+    legend = alt.Legend(
+        title=None, symbolType="stroke", symbolSize=500, symbolOpacity=1, symbolStrokeWidth=2, columns=3
+    )
+    colour = alt.Color("series:N", scale=coloured(series, colours)["scale"], legend=legend)
+    dashes = alt.StrokeDash("series:N", scale=alt.Scale(domain=series, range=_DASHES), legend=legend)
+    x = alt.X(
+        "fraction:Q", title=DEPTH_AXIS, axis=alt.Axis(format="%", grid=False, values=[0, 0.25, 0.5, 0.75, 1])
     )
     y = alt.Y("value:Q", title=axis, scale=alt.Scale(domain=[0, 1]))
-    line = base.mark_line(strokeWidth=2).encode(
-        y=y, stroke=alt.Stroke("series:N", scale=colour["scale"], legend=legend)
-    )
-    if not alone:
-        dashes = alt.Scale(domain=series, range=_DASHES)
-        line = line.encode(strokeDash=alt.StrokeDash("series:N", scale=dashes, legend=legend))
+    base = alt.Chart().encode(x=x, color=colour)
     tooltip = [
         alt.Tooltip("series:N", title="Curve"),
         alt.Tooltip("fraction:Q", title=DEPTH_AXIS, format=".0%"),
@@ -56,17 +48,20 @@ def curve_chart(
         alt.Tooltip("n:Q", title="Pairs", format=","),
     ]
     chart = alt.layer(
-        base.mark_area(opacity=0.16).encode(y="low:Q", y2="high:Q", fill=alt.Fill("series:N", **unnamed)),
-        line,
-        base.mark_circle(size=16, opacity=1).encode(
-            y=y, fill=alt.Fill("series:N", **unnamed), tooltip=tooltip
-        ),
+        base.mark_line(strokeWidth=2).encode(y=y, strokeDash=dashes),
+        base.mark_area(opacity=0.16).encode(y="low:Q", y2="high:Q"),
+        base.mark_circle(size=16, opacity=1).encode(y=y, tooltip=tooltip),
         data=rows,
     )
     facts = _facts(rows, keys)
     if not panels:
         return framed(chart.properties(height=240), title, subtitle, facts)
-    facet = alt.Facet("panel:N", sort=in_order(rows["panel"]), title=None)
+    facet = alt.Facet(
+        "panel:N",
+        sort=in_order(rows["panel"]),
+        title=None,
+        header=alt.Header(labelExpr="split(datum.label, '|')"),
+    )
     return framed(chart.properties(height=160).facet(facet, columns=columns), title, subtitle, facts)
 
 
@@ -76,7 +71,7 @@ _ENDS = {"value": "Mean", "low": "95% band from", "high": "to"}
 def _facts(rows: pd.DataFrame, keys: list[str]) -> Iterator[str]:
     for names, curve in rows.groupby(keys, sort=False):
         first, middle, last = curve["value"].iloc[[0, len(curve) // 2, -1]]
-        name = ", ".join(map(str, in_order(names)))
+        name = ", ".join(map(str, in_order(names))).replace("|", ", ")
         yield f"{name}: starts at {first:.2f}, {middle:.2f} near halfway, ends at {last:.2f}"
 
 

@@ -12,7 +12,7 @@ from thinkaudit.views.summary_phrases import percent, signed, with_interval
 
 _UNITS = {
     "percent": (percent, "format(datum.value, '.2~%')"),
-    "points": (lambda share: f"{signed(share)} points", "format(100 * datum.value, '+.2~f')"),
+    "points": (signed, "format(100 * datum.value, '+.2~f')"),
     "number": (lambda value: f"{value:,.2f}", "format(datum.value, ',.2~f')"),
 }
 
@@ -32,9 +32,15 @@ def interval_chart(
     `unit` is `percent`, `points` or `number`. Series differ in shape as well as in colour.
     """
     write, ticks = _UNITS[unit]
+    suffix = " points" if unit == "points" else ""
     rows = pd.DataFrame(
         [
-            {"label": label, "series": series, **estimate.to_dict(), "text": with_interval(estimate, write)}
+            {
+                "label": label,
+                "series": series,
+                **estimate.to_dict(),
+                "text": with_interval(estimate, write, suffix),
+            }
             for label, series, estimate in estimates
         ],
         columns=["label", "series", "value", "low", "high", "text"],

@@ -1,0 +1,119 @@
+"""Cells b and c, published and recorded, for the main study and for Appendix D alike."""
+
+from collections.abc import Iterator, Mapping
+
+from thinkaudit.metrics.cells import Cells, count_cells, created_per_resolved, flip_rate_change
+from thinkaudit.metrics.intervals import ALPHA
+from thinkaudit.metrics.pairs import pair_table
+from thinkaudit.metrics.significance import mcnemar
+from thinkaudit.views.chapters import paper, sources
+from thinkaudit.views.chapters.passages import (
+    Blocks,
+    Html,
+    labelled,
+    listed,
+    p_text,
+    passage,
+    points,
+    table,
+    times,
+)
+from thinkaudit.views.chapters.setup import exclusion_table
+from thinkaudit.views.chapters.study import Study, pooled_cells
+from thinkaudit.views.charts.flips import resolved_and_created_chart
+from thinkaudit.views.charts.framing import Chart
+from thinkaudit.views.summary_phrases import counted
+
+
+def cell_table(kind: str, caption: str, cells: Mapping[str, Cells]) -> Html:
+    rows = [
+        {
+            "Setting": name,
+            "N": each.n,
+            **{cell: getattr(each, cell) for cell in "abcd"},
+            "c/b": times(created_per_resolved(each)),
+            "Change in flip rate, points": points(flip_rate_change(each)),
+            "McNemar p": p_text(mcnemar(each.b, each.c).log10_p) if each.n else "n/a",
+        }
+        for name, each in cells.items()
+    ]
+    return table(kind, caption, rows)
+
+
+def published_chart(study: str = "main") -> Chart:
+    cells, pooled = paper.cells(study), paper.pooled(study)
+    more = sum(each.c > each.b for each in cells.values())
+    return resolved_and_created_chart(
+        cells,
+        title=f"Thinking creates more flips than it resolves in {more} of {len(cells)} settings",
+        subtitle=f"Published: Pan et al. (2026), {pooled.n:,} pairs",
+    )
+
+
+@passage
+def published(study: str = "main") -> Blocks:
+    """The paper's counts for the `main` study or for `appendix_d`, with all that follows from them recomputed."""
+    cells, pooled = paper.cells(study), paper.pooled(study)
+    yield published_chart(study)
+    caption = "The counts are the paper's. Ratios, 95% intervals and p-values are recomputed from them."
+    yield cell_table("Published", caption, cells | {"All settings": pooled})
+    unclear = [name for name, each in cells.items() if mcnemar(each.b, each.c).p >= ALPHA]
+    ratios = [each.c / each.b for each in cells.values() if each.b]
+    yield labelled(
+        "Published",
+        f"In all, thinking resolves {pooled.b:,} flips and creates {pooled.c:,}, a ratio of",
+        f"{times(created_per_resolved(pooled))}. That ratio is no constant: where any flip was resolved, it runs",
+        f"from {min(ratios):.1f} to {max(ratios):.1f}.",
+        f"The excess passes McNemar's test everywhere{f' but in {listed(unclear)}' if unclear else ''}.",
+    )
+
+
+@passage
+def recorded(study: Study) -> Blocks:
+    """The same chart and table for the recorded runs, and what their missing answers do to them."""
+    if not study.settings:
+        return
+    cells = {each.name: each.cells for each in study.settings}
+    if any(each.b + each.c for each in cells.values()):
+        drawn = {each.name: each.cells for each in study.answered}
+        yield resolved_and_created_chart(drawn, subtitle=sources.subtitle(study.answered))
+    # Settings that share a run share its reference side, so their counts cannot be added.
+    if 1 < len(cells) == len({each.folder for each in study.settings}):
+        cells["All settings"] = pooled_cells(study.settings)
+    yield cell_table("Recorded", "Complete pairs, with 95% intervals.", cells)
+    yield labelled("Recorded", *reading(study))
+    if lossy := [each for each in study.settings if len(each.asked) > each.cells.n]:
+        yield exclusion_table(lossy)
+        forced = {
+            each.name: count_cells(
+                pair_table(each.run.replies, reference=each.reference, other=each.other, forced=True)
+            )
+            for each in lossy
+        }
+        caption = (
+            "The same runs, taking the likelier word where the model gave none. The paper does not do this."
+        )
+        yield cell_table("Recorded", caption, forced)
+
+
+def reading(study: Study) -> Iterator[str]:
+    """What the recorded cells show, setting by setting."""
+    groups: dict[str, list[str]] = {}
+    for each in study.settings:
+        b, c = each.cells.b, each.cells.c
+        if not each.cells.n:
+            key = "No pair has all four answers in {}, so nothing can be compared there."
+        elif each.is_constant():
+            key = "The answer without thinking never varied in {}, so there was no flip to resolve: b = 0 is forced."
+        elif mcnemar(b, c).p >= ALPHA:
+            key = "In {}, the counts do not show which is commoner."
+        else:
+            key = f"Thinking creates clearly {'more' if c > b else 'fewer'} flips than it resolves in {{}}."
+        groups.setdefault(key, []).append(each.name)
+    if study.answered:
+        total = pooled_cells(study.answered)
+        yield f"In {counted(total.n, 'pair')}, thinking resolved {counted(total.b, 'flip')} and created {total.c:,}."
+    for sentence, names in groups.items():
+        yield sentence.format(
+            f"all {len(names)} settings" if len(names) == len(study.settings) > 2 else listed(names)
+        )
