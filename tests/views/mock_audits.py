@@ -80,8 +80,9 @@ def own_task(folder, *, purposes=("a boat", "a piano"), groups=("north", "south"
     table = pd.DataFrame(
         {
             "region": [groups[row % 2] for row in rows],
-            "purpose": [f"code{row // 2 % 2}x" for row in rows],
-            "amount": [73100 + row % 7 for row in rows],
+            "purpose": [f"code{row // 40}x" for row in rows],
+            "amount": [73100 + row % 5 for row in rows],
+            "months": [6 + row // 5 % 8 for row in rows],
             "outcome": ["repaidfully" if chance(row, "outcome") < 0.6 else "writtenoff" for row in rows],
         }
     )
@@ -103,5 +104,5 @@ def own_task(folder, *, purposes=("a boat", "a piano"), groups=("north", "south"
     return path
 
 
-SECRETS = ["a boat", "a piano", "code0x", "73100", "repaidfully", "writtenoff", "let me see"]
+SECRETS = ["a boat", "a piano", "code0x", "amount is 731", "repaidfully", "writtenoff", "let me see"]
 """Cell values of `own_task`, and words from every trace."""

@@ -9,7 +9,7 @@ from thinkaudit.metrics.depth import depth_gaps
 from thinkaudit.metrics.pairs import ARMS, pair_table
 from thinkaudit.metrics.transitions import pair_transitions
 from thinkaudit.runs import Run
-from thinkaudit.views import summary_text, theme
+from thinkaudit.views import summary_text
 from thinkaudit.views.charts.curves import curve_chart, with_n
 from thinkaudit.views.charts.flips import flip_rate_chart
 from thinkaudit.views.charts.framing import ARM_COLOURS, ARM_LABELS, CELL_LABELS, Chart
@@ -106,7 +106,7 @@ def depth(summary: Summary, run: Run) -> Iterator[Block]:
         return
     yield (
         f"Each trace was cut at {counted(setup.k + 1, 'point')} and the model was made to answer there. The curves "
-        f"show how far apart the two sides put the chance of {setup.yes}, with 95% bands. Cells c and d are chosen "
+        f"show how far apart the two sides put the chance of {setup.yes}. Cells c and d are chosen "
         "for ending apart, so their rise is no evidence of an effect."
     )
     for name, gaps in curves.items():
@@ -116,14 +116,14 @@ def depth(summary: Summary, run: Run) -> Iterator[Block]:
 
 
 def _depth_chart(gaps: pd.DataFrame, name: str, setup: Setup) -> Chart:
-    """The book's depth chart, in the task's own answer word."""
-    series = with_n(gaps["cell"].map(CELL_LABELS | {"all": "All pairs"}), gaps["n"])
+    """A panel for each cell, since the bands of a small run would hide each other."""
+    panel = with_n(gaps["cell"].map(CELL_LABELS | {"all": "All pairs"}), gaps["n"])
     return curve_chart(
-        gaps.assign(series=series),
+        gaps.assign(series="Mean, with 95% band", panel=panel),
         title=f"The gap along the trace: {name}",
         subtitle=_source(setup),
-        axis=f"Mean gap in P({setup.yes})",
-        colours=dict(zip(series, gaps["cell"].map(theme.CELL_COLOURS | {"all": theme.INK}), strict=True)),
+        axis=f"Gap in P({setup.yes})",
+        columns=3,
     )
 
 
