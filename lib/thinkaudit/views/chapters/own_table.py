@@ -1,6 +1,7 @@
 """The computed parts of the chapter that audits a plain CSV."""
 
 from collections.abc import Sequence
+from html import escape
 from pathlib import Path
 
 from thinkaudit.rendering import Profiles, Task
@@ -72,9 +73,9 @@ def finding(run: Run | None) -> Blocks:
         yield table("Recorded", "Complete pairs, with 95% intervals.", rows)
     for each in summary.comparisons:
         if paragraphs := about_comparison(summary.verdict, setup, each):
-            yield folded(
-                f"{each.name}: {counted(each.n, 'complete pair')}, {each.excluded:,} excluded", paragraphs
-            )
+            size = f"{each.name}: {counted(each.n, 'complete pair')}, {each.excluded:,} excluded"
+            yield Html(f"<p><b>{escape(size)}</b></p>")
+            yield from paragraphs
     yield "To record it again:"
     yield command(setup.command)
 
