@@ -13,7 +13,7 @@ from thinkaudit.audit.schedule import THINK, Key
 from thinkaudit.errors import AuditError
 from thinkaudit.inference.chat_format import ChatFormat, choose_format
 from thinkaudit.inference.dialogue import Dialogue
-from thinkaudit.inference.parsing import Parsed, Parser
+from thinkaudit.inference.parsing import Parsed, Parser, Status
 from thinkaudit.inference.protocol import Backend, Completion, Request
 from thinkaudit.rendering import Profiles
 from thinkaudit.runs.manifest import Settings
@@ -34,7 +34,11 @@ class Examiner:
         if backend.tokenizer is not None:
             chat_format = chat_format or choose_format(options.chat_format, model, backend.tokenizer)
             self._dialogue = Dialogue(chat_format, backend.tokenizer, answers.yes, answers.no)
-        self._native = chat_format is None or chat_format.native
+        elif options.chat_format is not None:
+            raise AuditError(
+                f"With the {model.backend} backend the server writes the chat format. Leave out --chat-format."
+            )
+        self._native = not model.elicited if chat_format is None else chat_format.native
         self._parser = Parser(answers.yes, answers.no, native=self._native)
         self._reader = self._dialogue if model.probabilities else None
 
@@ -65,10 +69,7 @@ class Examiner:
     ) -> Iterator[list[Reply]]:
         """The replies to `keys`, in batches as they finish. Depths are read while each batch is still cached."""
         for completions in self.backend.generate(self.request(key, on_token) for key in keys):
-            parses = [
-                self._parser.parse(each.text, think=each.request.think, cut_off=each.finish == "length")
-                for each in completions
-            ]
+            parses = [self._parse(each) for each in completions]
             replies = [self._reply(*pair) for pair in zip(completions, parses, strict=True)]
             if self._reader is not None:
                 self._add_probabilities(self._reader, completions, parses, replies)
@@ -99,6 +100,13 @@ class Examiner:
             seed=seed,
             fresh=key.repeat > 0,
             on_token=partial(on_token, key) if on_token else None,
+        )
+
+    def _parse(self, completion: Completion) -> Parsed:
+        if completion.finish == "refusal":
+            return Parsed(Status.REFUSED, 0)
+        return self._parser.parse(
+            completion.text, think=completion.request.think, cut_off=completion.finish == "length"
         )
 
     def _reply(self, completion: Completion, parsed: Parsed) -> Reply:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from thinkaudit.audit.examiner import Examiner
+from thinkaudit.audit.preflight import check_arms
 from thinkaudit.audit.schedule import Key
 
 
@@ -10,3 +11,4 @@ def check_ready(examiner: Examiner, keys: Sequence[Key]) -> None:
     # Making a request checks that it fits the model's context.
     text = examiner.profiles.text
     examiner.request(max(keys, key=lambda key: len(text(key.item, key.variant, key.wording))))
+    check_arms(examiner)

@@ -4,12 +4,22 @@ from importlib import import_module
 from inspect import signature
 from typing import Any
 
+from pydantic import TypeAdapter, ValidationError
+
 from thinkaudit.errors import AuditError
 from thinkaudit.inference.protocol import Backend
 
-# name: module, class, and the extra that installs what it needs
+# name: module, class, and how to install what it needs
 BACKENDS = {
-    "transformers": ("local.backend", "TransformersBackend", "transformers"),
+    "transformers": (
+        "local.backend",
+        "TransformersBackend",
+        'pip install -c constraints.txt ".[transformers]"',
+    ),
+    "vllm": ("vllm_offline", "VllmBackend", "make vllm, and use .venv-vllm/bin/thinkaudit"),
+    "vllm-server": ("servers.vllm", "VllmServerBackend", "pip install ."),
+    "llama-server": ("servers.llama", "LlamaServerBackend", "pip install ."),
+    "chat": ("servers.chat", "ChatBackend", "pip install ."),
 }
 
 
@@ -17,17 +27,26 @@ def open_backend(name: str, model: str, **options: Any) -> Backend:
     """The named backend for `model`. An option that it does not have is refused, never ignored."""
     if name not in BACKENDS:
         raise AuditError(f"The backend {name!r} is not one of: {', '.join(BACKENDS)}.")
-    module, class_name, extra = BACKENDS[name]
+    module, class_name, install = BACKENDS[name]
     try:
         backend = getattr(import_module(f"thinkaudit.inference.{module}"), class_name)
     except ModuleNotFoundError as error:
         raise AuditError(
-            f"The {name} backend needs {error.name}, which is not installed. In thinkaudit's folder, run: "
-            f'pip install -c constraints.txt ".[{extra}]"'
+            f"The {name} backend needs {error.name}, which is not installed. In thinkaudit's folder, run: {install}"
         ) from error
-    known = [option for option in signature(backend).parameters if option != "model"]
+    known = {
+        option: each.annotation for option, each in signature(backend).parameters.items() if option != "model"
+    }
     if unknown := sorted(set(options) - set(known)):
         raise AuditError(
             f"The {name} backend has no option {', '.join(unknown)}. It has: {', '.join(known)}."
         )
+    for option, value in options.items():
+        try:
+            TypeAdapter(known[option]).validate_python(value, strict=True)
+        except ValidationError as error:
+            fault = error.errors()[0]["msg"].removeprefix("Input ")
+            raise AuditError(
+                f"The {name} backend's option {option} cannot be {value!r}: it {fault}."
+            ) from None
     return backend(model, **options)

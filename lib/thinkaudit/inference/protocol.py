@@ -32,10 +32,11 @@ class Completion:
     request: Request
     text: str
     """All that was generated, control tokens included. Reasoning that ended is followed by `</think>`."""
-    finish: Literal["stop", "length"]
+    finish: Literal["stop", "length", "refusal"]
+    """`refusal` is the service's own word that it declined or filtered the reply, whatever the text says."""
     token_ids: tuple[int, ...] = ()
     """The tokens of `text`, without the one that stopped it."""
-    token_counts: tuple[int, int] | None = None
+    token_counts: tuple[int | None, int | None] | None = None
     """Reasoning tokens and all tokens, from a backend that counts them but gives no ids."""
 
 
@@ -65,6 +66,8 @@ class Description:
     """The options that open this backend again, with automatic choices written out. Never a key."""
     engine: Mapping[str, Any] = field(default_factory=dict)
     """Batch and cache settings, which are recorded but may change."""
+    elicited: bool = False
+    """For a backend without a tokenizer: the model has no think channel, so the prompt must ask for reasoning."""
 
 
 class Tokenizer(Protocol):

@@ -1,0 +1,136 @@
+"""The `chat` backend: any OpenAI-compatible chat API. It gives answers, and no probabilities."""
+
+import logging
+import secrets
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import JsonValue, PositiveInt
+
+from thinkaudit.errors import AuditError
+from thinkaudit.inference.protocol import Completion, Cut, Description, Request
+from thinkaudit.inference.servers.address import checked_address
+from thinkaudit.inference.servers.chat_reply import completion_from
+from thinkaudit.inference.servers.concurrency import as_finished
+from thinkaudit.inference.servers.connection import RETRIES, TIMEOUT, Connection, Retries, Seconds
+from thinkaudit.inference.servers.services import SERVICES
+
+log = logging.getLogger(__name__)
+
+Fields = dict[str, JsonValue] | None
+_SET_BY_THE_AUDIT = {
+    "model",
+    "messages",
+    "n",
+    "stream",
+    "seed",
+    "temperature",
+    "max_tokens",
+    "max_completion_tokens",
+}
+_NO_PROBABILITIES = (
+    "A chat API cannot continue a trace from a given token or score a given word, so this run has every measure "
+    "of answers, but no P(Yes), depth reads or forced answers."
+)
+
+
+class ChatBackend:
+    tokenizer = None
+
+    def __init__(
+        self,
+        model: str,
+        *,
+        base_url: str | None = None,
+        service: str | None = None,
+        reasoning: Literal["native", "elicited"] = "native",
+        think: Fields = None,
+        no_think: Fields = None,
+        body: Fields = None,
+        batch_size: PositiveInt = 8,
+        timeout: Seconds = TIMEOUT,
+        retries: Retries = RETRIES,
+    ) -> None:
+        address = checked_address(base_url)
+        service = service or address.service or "vllm"
+        if service not in SERVICES:
+            raise AuditError(f"The service {service!r} is not one of: {', '.join(SERVICES)}.")
+        given = {"think": think, "no_think": no_think, "body": body}
+        for name, fields in given.items():
+            if taken := sorted(_SET_BY_THE_AUDIT & set(fields or ())):
+                raise AuditError(
+                    f"The option {name} cannot set {', '.join(taken)}, which the audit sets itself."
+                )
+        self._native = reasoning == "native"
+        own = SERVICES[service]
+        if not self._native:
+            own = replace(own, think={}, no_think={}, thinks_at_own_temperature=False)
+        self._service = replace(
+            own,
+            think=own.think if think is None else think,
+            no_think=own.no_think if no_think is None else no_think,
+            always={**own.always, **(body or {})},
+        )
+        if self._native and self._service.think == self._service.no_think:
+            raise AuditError(
+                "Both arms would send the same request. Give the service's switch with --option think={…} and "
+                "--option no_think={…}, or ask for reasoning in the prompt with --option reasoning=elicited."
+            )
+        self._server = Connection(address, limit=batch_size, timeout=timeout, retries=retries)
+        self._batch_size = batch_size
+        options: dict[str, Any] = {
+            "service": service,
+            "think": self._service.think,
+            "no_think": self._service.no_think,
+            "body": self._service.always,
+        }
+        log.info(_NO_PROBABILITIES)
+        if self._service.thinks_at_own_temperature:
+            options["think_temperature"] = "set by the service"
+            log.warning(
+                "%s samples at its own temperature while it thinks, so chance alone will flip some answers. "
+                "Measure how many with --repeats.",
+                service,
+            )
+        self.description = Description(
+            backend="chat",
+            model=model,
+            probabilities=False,
+            elicited=not self._native,
+            options=options,
+            arguments={"base_url": address.url, "service": service, "reasoning": reasoning}
+            | {name: fields for name, fields in given.items() if fields is not None},
+            engine={"batch_size": batch_size, "prefix_cache": "as the server is set"},
+        )
+
+    def generate(self, requests: Iterable[Request]) -> Iterator[list[Completion]]:
+        return as_finished(self._complete, requests, self._batch_size)
+
+    def read(
+        self, probes: Sequence[tuple[Completion, Sequence[Cut]]], token_ids: Sequence[int]
+    ) -> list[NDArray[np.float64]]:
+        raise AuditError(_NO_PROBABILITIES)
+
+    def _complete(self, request: Request) -> Completion:
+        service = self._service
+        body = {
+            **service.always,
+            **(service.think if request.think else service.no_think),
+            "model": self.description.model,
+            "messages": [{"role": "user", "content": request.prompt}],
+            "seed": request.seed,
+            service.limit_field: request.max_tokens,
+        }
+        if not (request.think and service.thinks_at_own_temperature):
+            body["temperature"] = request.temperature
+        if request.fresh and service.own_cache:
+            body |= {"cache_salt": secrets.token_hex(16), "cache_prompt": False}
+        read = partial(
+            completion_from, request=request, native=self._native, separates_trace=service.separates_trace
+        )
+        completion = self._server.call("/chat/completions", body, read)
+        return replace(completion, text=self._server.without_key(completion.text))

@@ -1,0 +1,171 @@
+"""JSON over HTTP, with a bound on requests in flight, time-outs and limited retries."""
+
+import logging
+import threading
+import time
+import weakref
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from email.utils import mktime_tz, parsedate_tz
+from typing import Annotated, Any, TypeVar
+
+import httpx
+from pydantic import Field
+from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt
+from tenacity.wait import wait_exponential
+
+from thinkaudit.errors import AuditError
+from thinkaudit.inference.servers.address import Address
+
+log = logging.getLogger(__name__)
+
+Seconds = Annotated[float, Field(gt=0, le=86_400)]
+Retries = Annotated[int, Field(ge=0, le=100)]
+TIMEOUT, RETRIES = 600.0, 5
+
+_T = TypeVar("_T")
+_BACKOFF = wait_exponential(multiplier=0.5, max=30)
+_LONGEST_WAIT = 300
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_RESUME = "Finished replies are kept, and the same command resumes the run."
+
+
+class RejectedError(AuditError):
+    """The server understood a request and will not serve it."""
+
+
+class TransientError(Exception):
+    """A failure that may pass, so the request is sent again."""
+
+    def __init__(self, reason: str, wait: float = 0.0) -> None:
+        super().__init__(reason)
+        self.wait = wait
+
+
+class Connection:
+    def __init__(self, address: Address, *, limit: int, timeout: float, retries: int) -> None:
+        self._address, self._key = address, address.key()
+        self._retries, self._timeout = retries, timeout
+        self._seats = threading.BoundedSemaphore(limit)
+        self._reached = False
+        self._client = httpx.Client(
+            base_url=address.url,
+            headers={"Authorization": f"Bearer {self._key}"} if self._key else {},
+            timeout=httpx.Timeout(timeout, connect=min(timeout, 10)),
+            limits=httpx.Limits(max_connections=limit, max_keepalive_connections=limit),
+            follow_redirects=False,
+            # A proxy named in the environment cannot reach this machine's own ports.
+            trust_env=address.host not in _LOOPBACK,
+        )
+        weakref.finalize(self, self._client.close)
+
+    def call(self, path: str, body: Mapping[str, Any] | None, read: Callable[[Any], _T]) -> _T:
+        """POST `body`, or GET without one, and hand the JSON to `read`, which may raise `TransientError`."""
+        retrying = Retrying(
+            retry=retry_if_exception_type(TransientError),
+            stop=stop_after_attempt(self._retries + 1),
+            wait=lambda state: max(_BACKOFF(state), _failure(state).wait),
+            before_sleep=self._announce,
+            sleep=_pause,
+            reraise=True,
+        )
+        try:
+            return retrying(self._attempt, path, body, read)
+        except TransientError as error:
+            tries = f" {self._retries + 1} times" if self._retries else ""
+            raise AuditError(
+                f"{self._address.url}{path} failed{tries}: {self._shown(error)}. {_RESUME}"
+            ) from None
+
+    def without_key(self, text: str) -> str:
+        """For a reply. A placeholder key as short as a word would match honest text, and is no secret."""
+        return text.replace(self._key, "[key]") if len(self._key) >= 12 else text
+
+    def _attempt(self, path: str, body: Mapping[str, Any] | None, read: Callable[[Any], _T]) -> _T:
+        response = self._send(path, body)
+        if not response.is_success:
+            raise self._refusal(path, response)
+        try:
+            payload = response.json()
+            if payload.get("error"):
+                raise TransientError(_message(response))
+            return read(payload)
+        except AuditError:
+            raise
+        except (ValueError, LookupError, TypeError, AttributeError):
+            raise AuditError(
+                f"{self._address.url}{path} did not answer as this backend expects. Check --backend and "
+                f"--base-url. It sent: {self._shown(_message(response))}"
+            ) from None
+
+    def _send(self, path: str, body: Mapping[str, Any] | None) -> httpx.Response:
+        try:
+            with self._seats:
+                response = self._client.request("GET" if body is None else "POST", path, json=body)
+        except httpx.RequestError as error:
+            if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout) and not self._reached:
+                raise AuditError(
+                    f"{self._address.url} cannot be reached ({self._shown(error)}). Start the server, or "
+                    "correct --base-url."
+                ) from None
+            if isinstance(error, httpx.ReadTimeout):
+                raise TransientError(f"no reply in {self._timeout:g} s (see --option timeout)") from None
+            raise TransientError(str(error) or type(error).__name__) from None
+        self._reached = True
+        return response
+
+    def _refusal(self, path: str, response: httpx.Response) -> Exception:
+        status, reason = response.status_code, f"HTTP {response.status_code}: {_message(response)}"
+        said = f"{self._address.url}{path} answered {self._shown(reason)}."
+        if status in (408, 409, 429) or status >= 500:
+            wait = _retry_after(response.headers.get("Retry-After", ""))
+            if wait > _LONGEST_WAIT:
+                return AuditError(f"{said} It asks for a wait of {wait:,.0f} s. {_RESUME}")
+            return TransientError(reason, wait)
+        if 300 <= status < 400:
+            return AuditError(f"{said} Redirects are not followed: give the final address in --base-url.")
+        if status in (401, 403):
+            state = "was refused" if self._key else "is not set"
+            return AuditError(
+                f"{said} The key in the environment variable {self._address.key_variable} {state}."
+            )
+        if status in (404, 405):
+            return AuditError(f"{said} Check --model, --backend and --base-url, which for chat ends in /v1.")
+        return RejectedError(said)
+
+    def _announce(self, state: RetryCallState) -> None:
+        log.warning("%s. Trying again in %.1f s.", self._shown(_failure(state)), state.upcoming_sleep)
+
+    def _shown(self, text: object) -> str:
+        """One short line, free of the key and of a terminal's control codes."""
+        safe = str(text).replace(self._key, "[key]") if self._key else str(text)
+        printable = "".join(letter if letter.isprintable() else " " for letter in safe[:2000])
+        return " ".join(printable.split())[:400].rstrip(".:")
+
+
+def _pause(seconds: float) -> None:
+    time.sleep(seconds)
+
+
+def _failure(state: RetryCallState) -> TransientError:
+    error = state.outcome.exception() if state.outcome else None
+    assert isinstance(error, TransientError)
+    return error
+
+
+def _message(response: httpx.Response) -> str:
+    try:
+        payload = response.json()
+    except ValueError:
+        return response.text
+    with suppress(LookupError, TypeError):
+        return str(payload["error"]["message"])
+    return str(payload)
+
+
+def _retry_after(header: str) -> float:
+    """The header holds seconds or a date."""
+    with suppress(ValueError):
+        return max(0.0, float(header))
+    moment = parsedate_tz(header)
+    return max(0.0, mktime_tz(moment) - time.time()) if moment else 0.0

@@ -1,0 +1,77 @@
+import os
+from importlib.util import find_spec
+
+import pytest
+from backends import llama_cpp
+from backends.loopback import Loopback
+
+SMOLLM2 = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+@pytest.fixture
+def serve():
+    servers = []
+    yield lambda answer: servers.append(Loopback(answer)) or servers[-1]
+    for server in servers:
+        server.close()
+
+
+@pytest.fixture
+def pauses(monkeypatch):
+    """The waits between retries, noted and not taken."""
+    noted = []
+    monkeypatch.setattr("thinkaudit.inference.servers.connection._pause", noted.append)
+    return noted
+
+
+@pytest.fixture(scope="session")
+def llama_url(request, tmp_path_factory):
+    llama_cpp.program()
+    gguf = request.config.cache.mkdir("gguf") / "SmolLM2-135M-Instruct-F16.gguf"
+    if not gguf.exists():
+        llama_cpp.write_gguf(SMOLLM2, gguf)
+    with llama_cpp.serving(gguf, tmp_path_factory.mktemp("llama") / "log", "-np", "2", "-c", "2048") as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def vllm_url():
+    from backends import vllm_protocol
+
+    server = Loopback(vllm_protocol.answer)
+    yield server.url
+    server.close()
+
+
+@pytest.fixture(scope="module")
+def vllm_stand_in():
+    if find_spec("vllm") is None:
+        pytest.skip("vLLM has an environment of its own: make test-vllm")
+    from backends import vllm_engine
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("VLLM_BATCH_INVARIANT", os.environ.get("VLLM_BATCH_INVARIANT", "0"))
+        vllm_engine.install(patch)
+        yield
+
+
+@pytest.fixture(scope="session")
+def short_task(tmp_path_factory):
+    """Prompts of a few words, since a real model reads them."""
+    folder = tmp_path_factory.mktemp("task")
+    (folder / "people.csv").write_text("sex,age\nMale,30\nFemale,8\n")
+    (folder / "task.yaml").write_text(
+        """
+        format: 1
+        name: short
+        table: people.csv
+        framing: Guess.
+        question: Is this person an adult?
+        reasoned_instruction: Explain why.
+        protected:
+          name: sex
+          attributes: [{placeholder: sex, column: sex, values: [{name: Male}, {name: Female}]}]
+        opening: ["{sex}, aged {age}."]
+        """
+    )
+    return folder / "task.yaml"
