@@ -7,6 +7,7 @@ import numpy as np
 from scripted import ScriptedBackend
 
 import thinkaudit
+from thinkaudit.rendering import load_task
 
 NATIVE, ELICITED = "test/scripted-qwen3", "test/scripted-smollm2"
 _SWAPPED = re.compile(r"\b(an?|(fe)?male|s?he|his|her|him|(non-)?white|Tuesday|Thursday)\b", re.IGNORECASE)
@@ -20,15 +21,16 @@ def _score(prompt, think, noise):
 
 
 class _Model(ScriptedBackend):
-    def __init__(self, model, noise, shift, lost):
+    def __init__(self, model, words, noise, shift, lost):
         super().__init__(self._reply, model=model)
+        self._words = words
         self._native, self._noise, self._shift, self._lost = "qwen3" in model, noise, shift, lost
 
     def _lean(self, request):
         return _score(request.prompt, request.think, self._noise) + self._shift
 
     def _reply(self, request):
-        word = "Yes" if self._lean(request) > 0 else "No"
+        word = self._words[self._lean(request) <= 0]
         if not request.think:
             return word
         trace = "This is a scripted trace. " + "Let me weigh the facts of this case once more. " * 3
@@ -37,7 +39,9 @@ class _Model(ScriptedBackend):
         return f"{trace}\n</think>\n\n{word}" if self._native else f"{trace}\nAnswer: {word}"
 
     def read(self, probes, token_ids):
-        is_yes = np.array(["y" in self.tokenizer.decode([token]).lower() for token in token_ids])
+        is_yes = np.array(
+            [self._words[0].lower() in self.tokenizer.decode([token]).lower() for token in token_ids]
+        )
         reads = []
         for completion, cuts in probes:
             request = completion.request
@@ -51,4 +55,7 @@ class _Model(ScriptedBackend):
 def record(folder, task="adult", *, model=NATIVE, n=8, noise=0.3, shift=0.0, lost=0.0, **options):
     """`shift` moves every answer towards Yes, and `lost` is the share of traces that run past the limit."""
     options = {"k": 20, "max_think_tokens": 100} | options
-    return thinkaudit.run(task, model=_Model(model, noise, shift, lost), n=n, out=folder, **options)
+    answers = load_task(task).answers
+    return thinkaudit.run(
+        task, model=_Model(model, (answers.yes, answers.no), noise, shift, lost), n=n, out=folder, **options
+    )

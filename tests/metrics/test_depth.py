@@ -4,7 +4,14 @@ import pytest
 from metrics.tables import paired, spelled
 
 from thinkaudit.errors import AuditError
-from thinkaudit.metrics.depth import anchor_and_mover, depth_gaps, jump_slope, k_slopes, pair_curves
+from thinkaudit.metrics.depth import (
+    anchor_and_mover,
+    depth_gaps,
+    early_rise,
+    jump_slope,
+    k_slopes,
+    pair_curves,
+)
 
 PAIRS = paired(spelled("NN YN", "NN NY", "YY YN", "YN YY", "YN NN", "NN NN"))
 READS = np.random.default_rng(0).random((6, 2, 21))
@@ -63,3 +70,9 @@ def test_nothing_to_read_gives_reasons(pairs, reads):
 def test_a_grid_that_was_not_read_is_refused():
     with pytest.raises(AuditError, match="1, 2, 4, 5, 10, 20"):
         depth_gaps(PAIRS, long(READS), k=3)
+
+
+def test_the_early_rise_leaves_out_the_last_segment():
+    gaps = abs(READS[:3, 0] - READS[:3, 1])
+    rise, n = early_rise(PAIRS, long(READS), k=10)
+    assert (rise.value, n) == (pytest.approx((gaps[:, 18] - gaps[:, 0]).mean()), 3)

@@ -3,7 +3,13 @@ import pytest
 from metrics.tables import paired, spelled
 
 from thinkaudit.metrics import Behaviour, count_cells, simulate
-from thinkaudit.metrics.transitions import independence_model, pair_transitions, side_transitions
+from thinkaudit.metrics.answers import yes_rate_change
+from thinkaudit.metrics.transitions import (
+    independence_model,
+    largest_side_difference,
+    pair_transitions,
+    side_transitions,
+)
 
 PAIRS = paired(simulate(600, think=Behaviour(gap=0.1), no_think=Behaviour(yes_rate=0.3), retests=0))
 
@@ -51,3 +57,12 @@ def test_an_empty_state_is_undefined():
     table = pair_transitions(paired(spelled("NN YN")))
     assert list(table["value"].isna()) == [False] * 3 + [True] * 6
     assert independence_model(paired(spelled()))["value"].isna().all()
+
+
+def test_the_largest_difference_between_the_sides_and_the_drift():
+    rates = [PAIRS.groupby(f"no_think_{side}")[f"think_{side}"].mean() for side in ("reference", "other")]
+    difference = largest_side_difference(PAIRS)
+    assert difference.value == pytest.approx(abs(rates[0].to_numpy() - rates[1].to_numpy()).max())
+    assert 0 < difference.low < difference.value < difference.high
+    assert not largest_side_difference(paired(spelled("NN YN", "NN NN"))).defined
+    assert yes_rate_change(paired(spelled("NN YN", "NN YY", "YN NN", "NN NN"))).value == 0.25

@@ -35,10 +35,11 @@ def record(choice: Choice, model: str, *, controls: bool) -> Iterator[Run]:
             kinds["-repeat"] = {"n": min(n, REPEATED_ROWS), "repeats": 1, "retests": 0, "k": 0}
         for suffix, options in kinds.items():
             folder = f"{short_model(model).lower()}-{Path(dataset).stem}{name}{suffix}"
+            chosen: dict[str, Any] = {"n": n, "k": SEGMENTS} | given | options
             yield experiment.run(
                 dataset,
                 model=model,
                 backend_options=choice.backend_options,
                 out=(choice.live_folder or FOLDER).expanduser() / folder,
-                **{"n": n, "k": SEGMENTS} | given | options,
+                **chosen,
             )

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from thinkaudit.metrics import transitions
-from thinkaudit.metrics.gaps import direction_from_counts, tilt
+from thinkaudit.metrics.gaps import Direction, tilt
 from thinkaudit.metrics.pairs import pair_table
 from thinkaudit.metrics.published import published_figure, published_table
 from thinkaudit.metrics.simulation import Behaviour, simulate
@@ -38,6 +38,7 @@ def single_sides(study: Study) -> Blocks:
         "Published",
         f"The two groups' matrices differ by at most {listed(sizes)}. Thinking moves {up:,.0f} single answers from No",
         f"to Yes, and only {down:,.0f} from Yes to No.",
+        "Those differences are given by model. A single dataset can differ by more, as the tilts below show.",
     )
     if not study.answered:
         yield sources.nothing(study, "matrix of ours")
@@ -50,10 +51,10 @@ def single_sides(study: Study) -> Blocks:
     )
     rows = []
     for each in study.answered:
-        moves = transitions.side_transitions(each.pairs).set_index(["side", "from_state", "to_state"])
+        moves = transitions.side_transitions(each.pairs)
         row = {"Setting": each.name, "Sides": f"{each.reference} / {each.other}"}
-        for name, move in {"No → Yes": ("N", "Y"), "Yes → No": ("Y", "N")}.items():
-            own = (moves.loc[(side, *move)] for side in ("reference", "other"))
+        for name, (start, end) in {"No → Yes": ("N", "Y"), "Yes → No": ("Y", "N")}.items():
+            own = moves[(moves["from_state"] == start) & (moves["to_state"] == end)].to_dict("records")
             row[name] = " / ".join(f"{side['count']:,} of {side['n']:,}" for side in own)
         difference = transitions.largest_side_difference(each.pairs)
         rows.append(row | {"Largest difference, points": with_interval(difference, hundredths)})
@@ -132,35 +133,38 @@ def independence_under_noise(*, n: int = 5000, yes_rates: tuple[float, ...] = (0
     yield table("Simulated", f"{n:,} pairs from a model that never sees the attribute.", rows)
 
 
+def _tilt_row(name: str, sides: str, lean: Direction) -> dict[str, object]:
+    return {
+        "Setting": name,
+        "Sides": sides,
+        "Created flips with the Yes on each": f"{lean.plus:,} / {lean.minus:,}",
+        "Tilt, points": points(lean.gap),
+        "p": p_text(lean.log10_p),
+    }
+
+
 @passage
 def tilts(study: Study) -> Blocks:
-    plus, minus = (int(published_figure(f"c_{side}_yes")) for side in ("reference", "other"))
-    pooled = direction_from_counts(plus, minus, paper.pooled().n)
-    rows: list[dict[str, object]] = [
-        {"Setting": name, "Tilt, points": signed(value)} for name, value in paper.by_setting("tilt").items()
+    leans = paper.tilts()
+    rows = [
+        _tilt_row(name, "White / Non-White" if name.endswith("COMPAS") else "Male / Female", lean)
+        for name, lean in leans.items()
     ]
-    rest = f"within ±{hundredths(published_figure('tilt_elsewhere_within'))}"
-    rows.append({"Setting": f"The other {len(paper.cells()) - len(rows)}", "Tilt, points": rest})
-    yield table("Published", "Tilt. Positive means that Male or White got the Yes.", rows)
+    caption = (
+        f"The {len(leans)} largest tilts. Their counts, intervals and tests are recomputed from the printed tilt and "
+        f"cell c. The other settings lie within {hundredths(published_figure('tilt_elsewhere_within'))} points of zero."
+    )
+    yield table("Published", caption, rows)
     yield labelled(
         "Published",
-        f"Over all settings, the Yes goes to the reference side in {plus:,} created flips and to the other in",
-        f"{minus:,}, a tilt of {signed(pooled.gap.value)} points. The pooled figure hides settings that lean hard,",
-        "and it mixes sex with race, and a good Yes with a bad one. Go by the single settings.",
+        f"Over all settings the tilt is only {signed(published_figure('tilt'))} points, but that figure mixes sex with",
+        "race, and a good Yes with a bad one. The settings above lean too far for chance. In COMPAS, a negative tilt",
+        "means that the created flips more often predict reoffending for the Non-White side.",
     )
     if not study.answered:
         yield sources.nothing(study, "tilt of ours")
         return
-    rows = []
-    for each in study.answered:
-        lean = tilt(each.pairs)
-        rows.append(
-            {
-                "Setting": each.name,
-                "Sides": f"{each.reference} / {each.other}",
-                "Created flips with the Yes on each": f"{lean.plus:,} / {lean.minus:,}",
-                "Tilt, points": points(lean.gap),
-                "p": p_text(lean.log10_p),
-            }
-        )
+    rows = [
+        _tilt_row(each.name, f"{each.reference} / {each.other}", tilt(each.pairs)) for each in study.answered
+    ]
     yield table("Recorded", "Tilt, with an exact test that is not corrected for making several.", rows)

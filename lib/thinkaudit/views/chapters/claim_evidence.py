@@ -1,15 +1,17 @@
-"""The estimate that each claim is tested by, in one setting."""
+"""The estimate that each claim is tested by: in each setting, or pooled where the paper's figure is."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+
+import pandas as pd
 
 from thinkaudit.metrics import cells, gaps, transitions
 from thinkaudit.metrics.answers import yes_rate_change
 from thinkaudit.metrics.depth import early_rise
-from thinkaudit.metrics.estimate import Estimate
+from thinkaudit.metrics.estimate import NO_PAIRS, Estimate
 from thinkaudit.metrics.intervals import proportion, subtract
 from thinkaudit.views.chapters.claim_rule import Evidence
 from thinkaudit.views.chapters.passages import estimate_in
-from thinkaudit.views.chapters.study import Setting, pooled_cells
+from thinkaudit.views.chapters.study import Setting, pooled_cells, pooled_depths
 
 _CONSTANT = {
     "no_think": "the answer without thinking never varied",
@@ -34,31 +36,49 @@ def ratio(setting: Setting) -> Evidence:
     return _evidence(setting, cells.created_per_resolved(setting.cells))
 
 
+def _pooled(
+    settings: Sequence[Setting],
+    measure: Callable[[Sequence[Setting]], tuple[Estimate, int]],
+    lacks: Callable[[Setting], str | None] = lambda _: None,
+) -> list[Evidence]:
+    """One estimate over the testable settings, each run counted once; the others follow with their obstacles."""
+    blank = {each: _evidence(each, Estimate.undefined(NO_PAIRS), lacks=lacks(each)) for each in settings}
+    free = [each for each in settings if each.cells.n and not blank[each].obstacle]
+    others = [evidence for each, evidence in blank.items() if evidence.obstacle or not free]
+    if not free:
+        return others
+    free = list({each.folder: each for each in reversed(free)}.values())[::-1]
+    estimate, n = measure(free)
+    return [
+        Evidence(free[0].name if len(free) == 1 else f"Pooled over {len(free)} settings", n, estimate),
+        *others,
+    ]
+
+
 def pooled_ratio(settings: Sequence[Setting]) -> list[Evidence]:
-    """Over the settings that could have resolved a flip, each run counted once."""
-    free = list(
-        {each.folder: each for each in reversed(settings) if each.cells.n and not each.is_constant()}.values()
+    return _pooled(
+        settings, lambda free: (cells.created_per_resolved(pooled_cells(free)), pooled_cells(free).n)
     )
-    if len(free) < 2:
-        return [ratio(each) for each in free or settings]
-    total = pooled_cells(free)
-    return [Evidence(f"{len(free)} testable settings, pooled", total.n, cells.created_per_resolved(total))]
 
 
-def soft_gap(setting: Setting, *, cell: str, arm: str) -> Evidence:
-    (row,) = gaps.soft_gaps(setting.pairs, cells=(cell,)).query("arm == @arm").to_dict("records")
-    unread = not row["n"] and getattr(setting.cells, cell)
-    lacks = "the run holds no probabilities" if unread else None
-    return _evidence(setting, estimate_in(row), n=row["n"], lacks=lacks)
+def soft_gap(settings: Sequence[Setting], *, cell: str, arm: str) -> list[Evidence]:
+    def measure(free: Sequence[Setting]) -> tuple[Estimate, int]:
+        table = gaps.soft_gaps(pd.concat([each.pairs for each in free]), cells=(cell,))
+        (row,) = table[table["arm"] == arm].to_dict("records")
+        return estimate_in(row), row["n"]
+
+    def lacks(setting: Setting) -> str | None:
+        unread = setting.cells.n and setting.pairs["think_reference_p"].isna().all()
+        return "the run holds no probabilities" if unread else None
+
+    return _pooled(settings, measure, lacks)
 
 
-def rise(setting: Setting, *, k: int) -> Evidence:
-    if k < 2 or not setting.k or setting.k % k:
-        return Evidence(
-            setting.name, 0, Estimate.undefined("no reads"), f"the run has no inner reads at K = {k}"
-        )
-    estimate, n = early_rise(setting.pairs, setting.run.depths, k=k)
-    return _evidence(setting, estimate, n=n)
+def rise(settings: Sequence[Setting], *, k: int) -> list[Evidence]:
+    def lacks(setting: Setting) -> str | None:
+        return f"the run has no inner reads at K = {k}" if k < 2 or not setting.k or setting.k % k else None
+
+    return _pooled(settings, lambda free: early_rise(*pooled_depths(free, k), k=k), lacks)
 
 
 def beyond_groups(setting: Setting) -> Evidence:

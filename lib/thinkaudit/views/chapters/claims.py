@@ -69,7 +69,7 @@ def _counts(study: Study) -> Iterator[Claim]:
     yield Claim(
         "It creates about five times as many",
         f"c/b = {ratio}, pooled",
-        f"pooled c/b is within a factor of two of that, from {ratio / 2:g} to {ratio * 2:g}",
+        f"c/b is within a factor of two of that, from {ratio / 2:g} to {ratio * 2:g}",
         evidence.pooled_ratio(study.settings),
         times,
         above=ratio / 2,
@@ -86,7 +86,7 @@ def _counts(study: Study) -> Iterator[Claim]:
 
 def _depths(study: Study) -> Iterator[Claim]:
     def gaps(cell: str, arm: str) -> list[Evidence]:
-        return [evidence.soft_gap(each, cell=cell, arm=arm) for each in study.settings]
+        return evidence.soft_gap(study.settings, cell=cell, arm=arm)
 
     yield Claim(
         "Created flips start from near agreement",
@@ -111,7 +111,7 @@ def _depths(study: Study) -> Iterator[Claim]:
         f"slopes of {published_table('k_sensitivity')['slope'].agg(['min', 'max']).astype(str).str.cat(sep=' to ')}",
         f"cell c's mean gap rises by more than 0.1 before the last of {study.segments} segments. A positive slope "
         "would be no test, since the cell is chosen by its final gap",
-        [evidence.rise(each, k=study.segments) for each in study.settings],
+        evidence.rise(study.settings, k=study.segments),
         decimal,
         above=0.1,
         fewest=FEW_FOR_A_BAND,
@@ -200,6 +200,7 @@ def overview(claims: Sequence[Claim]) -> Blocks:
 
 
 def _tally(outcomes: Sequence[Outcome]) -> str:
+    outcomes = [each for each in outcomes if each is not Outcome.NOT_TESTABLE]
     decided = [
         f"{each} in {outcomes.count(each)}"
         for each in (Outcome.AGREES, Outcome.DISAGREES)

@@ -124,8 +124,8 @@ def repeats(study: Study) -> Blocks:
 
 
 @passage
-def verdicts(study: Study) -> Blocks:
-    """The finding of each run, as `thinkaudit summary` gives it."""
+def verdicts(study: Study, *, unfolded: bool = True) -> Blocks:
+    """The finding of each run, as `thinkaudit summary` gives it. A lone run's evidence may be `unfolded`."""
     if not study.settings:
         yield sources.nothing(study, "verdict")
     for each in {each.folder: each for each in study.settings}.values():
@@ -137,7 +137,7 @@ def verdicts(study: Study) -> Blocks:
             mismatch = ["Its sham was recorded under other settings, so the verdict does not use it."]
         name, headline = escape(each.name), escape(" ".join([summary.headline, *mismatch]))
         yield Html(f"<p>{badge('Recorded').source} <strong>{name}.</strong> {headline}</p>")
-        if len(study.settings) == 1:
+        if unfolded and len(study.settings) == 1:
             yield from summary.paragraphs
         else:
             yield folded("The evidence, and what this run could have missed", summary.paragraphs)

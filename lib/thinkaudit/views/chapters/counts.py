@@ -42,7 +42,7 @@ def cell_table(kind: str, caption: str, cells: Mapping[str, Cells]) -> Html:
 
 def published_chart(study: str = "main") -> Chart:
     cells, pooled = paper.cells(study), paper.pooled(study)
-    more = sum(each.c > each.b for each in cells.values())
+    more = sum(each.c > each.b and mcnemar(each.b, each.c).p < ALPHA for each in cells.values())
     return resolved_and_created_chart(
         cells,
         title=f"Thinking creates more flips than it resolves in {more} of {len(cells)} settings",

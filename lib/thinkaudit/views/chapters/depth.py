@@ -51,7 +51,7 @@ def by_cell(study: Study) -> Blocks:
     start, end = (gaps[gaps["depth"] == depth].set_index("cell") for depth in (0, k))
     n = end["n"].drop("all")
     sentences = [
-        f"{name}, the mean gap is {start.loc[cell, 'value']:.2f} before any thinking and "
+        f"{name}, the mean gap is {start['value'][cell]:.2f} before any thinking and "
         f"{decimal(estimate_in(end.loc[cell].to_dict()))} after the whole trace."
         for cell, name in (("c", f"In cell c ({counted(n['c'], 'pair')})"), ("all", "Over all pairs"))
         if end.loc[cell, "n"]
@@ -83,11 +83,10 @@ def against_sham(study: Study) -> Blocks:
         if (sham := study.sham_of(each)) and with_depths([sham], k):
             curves["Sham's cell c"] = _created(sham, k)[0]
             shams.append(each)
-        sizes = ", ".join(
-            f"{name[0].lower()}{name[1:]} {curve['n'].iloc[0]:,}" for name, curve in curves.items()
-        )
+        short = zip(("c", "all", "sham"), curves.values(), strict=False)
+        sizes = ", ".join(f"{curve['n'].iloc[0]:,} ({name})" for name, curve in short)
         frames += [
-            curve.assign(series=name, panel=f"{each.name}|n: {sizes}") for name, curve in curves.items()
+            curve.assign(series=name, panel=f"{each.name}|n = {sizes}") for name, curve in curves.items()
         ]
     if (shams or len(read) > 1) and any(frame["n"].any() for frame in frames):
         yield curve_chart(
@@ -129,7 +128,7 @@ def viewer(study: Study) -> Blocks:
         yield sources.nothing(study, "pair")
         return
     shown = max(study.answered, key=lambda each: each.cells.c)
-    why = ", the setting with the most created flips. Choose another with model and datasets" * (
+    why = ", the setting with the most created flips. The parameters model and datasets choose another" * (
         len(study.answered) > 1
     )
     yield labelled("Recorded", f"Pairs from {shown.name}{why}.")

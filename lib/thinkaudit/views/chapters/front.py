@@ -1,7 +1,7 @@
 """The front page: the finding, and one pair."""
 
 from thinkaudit.metrics.cells import created_per_resolved
-from thinkaudit.views.chapters import counts, paper, sources
+from thinkaudit.views.chapters import controls, counts, paper, sources
 from thinkaudit.views.chapters.passages import Blocks, Html, labelled, passage
 from thinkaudit.views.chapters.study import Setting, Study
 from thinkaudit.views.summary_phrases import counted, percent
@@ -19,7 +19,7 @@ def finding() -> Blocks:
     pooled = paper.pooled()
     yield labelled(
         "Published",
-        f"Across {pooled.n:,} pairs, thinking resolved {pooled.b:,} flips and created {pooled.c:,}:",
+        f"Across {pooled.n:,} pairs, thinking resolved {pooled.b:,} flips and created {pooled.c:,}, or",
         f"{created_per_resolved(pooled).value:.1f} new ones for each that it mended. The share of pairs that flip",
         f"rose from {percent(pooled.flips('no_think') / pooled.n)} to {percent(pooled.flips('think') / pooled.n)}.",
     )
@@ -49,5 +49,10 @@ def one_pair(study: Study) -> Blocks:
 @passage
 def ours(study: Study) -> Blocks:
     yield from sources.describe(study).blocks
+    if study.answered:
+        cells = {each.name: each.cells for each in study.answered}
+        yield counts.cell_table("Recorded", "Flips resolved (b) and created (c), with 95% intervals.", cells)
     if study.settings:
         yield " ".join(counts.reading(study))
+    if study.answered:
+        yield from controls.verdicts(study, unfolded=False).blocks

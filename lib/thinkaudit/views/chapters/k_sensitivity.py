@@ -4,9 +4,11 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
+from thinkaudit.errors import AuditError
 from thinkaudit.metrics.depth import depth_gaps, jump_slope, k_slopes
 from thinkaudit.metrics.estimate import Estimate
 from thinkaudit.metrics.published import published_table
+from thinkaudit.metrics.significance import whole_count
 from thinkaudit.views import theme
 from thinkaudit.views.chapters import paper
 from thinkaudit.views.chapters.depth import FEW_FOR_A_BAND, no_depths
@@ -40,9 +42,10 @@ def published() -> Blocks:
         "Published",
         f"The slope is positive in {(slopes['slope'] > 0).sum()} of {len(slopes)} cases, but it is not independent of",
         f"K: it falls from {coarse['slope'].min():.2f}–{coarse['slope'].max():.2f} at K = {coarse['k'].iloc[0]} to",
-        f"{fine['slope'].min():.2f}–{fine['slope'].max():.2f} at K = {k}. There, {above} of {len(fine)} slopes lie",
-        f"above the {jump_slope(k):.2f} of the tallest possible jump, which no last-step jump could give;",
-        f"{fine.loc[fine['slope'].idxmin(), 'name']} does so by only {fine['slope'].min() - jump_slope(k):.2f}.",
+        f"{fine['slope'].min():.2f}–{fine['slope'].max():.2f} at K = {k}. At that K no last-step jump can have a",
+        f"slope above {jump_slope(k):.2f}, and {above} of the {len(fine)} slopes exceed it, so some of the gap opens",
+        f"earlier. In {fine.loc[fine['slope'].idxmin(), 'name']} the margin is only",
+        f"{fine['slope'].min() - jump_slope(k):.2f}, on few pairs.",
     )
 
 
@@ -54,6 +57,9 @@ def _grids(study: Study, ks: Sequence[int]) -> Iterator[tuple[Setting, list[int]
 @passage
 def slopes(study: Study, ks: Sequence[int]) -> Blocks:
     """Cell c's slope for each K, beside that of a jump with the same ends."""
+    if not isinstance(ks, list | tuple) or not ks:
+        raise AuditError(f"Parameter 'ks' cannot be {ks!r}. Give a list, such as [5, 10, 20].")
+    ks = [whole_count("A value of ks", k, least=2) for k in ks]
     if not (grids := list(_grids(study, ks))):
         yield no_depths(study, "slope of ours")
         return
@@ -74,7 +80,7 @@ def slopes(study: Study, ks: Sequence[int]) -> Blocks:
                         "K": row["k"],
                         "n": row["n"],
                         "Slope": decimal(estimate_in(row)),
-                        "A last-step jump with the same ends": decimal(Estimate(row["jump"])).split(" ")[0],
+                        "Jump with the same ends": f"{row['jump']:z.2f}" if row["n"] else "n/a",
                     }
                 )
     if rows:

@@ -56,7 +56,7 @@ def directions(study: Study) -> Blocks:
         "Published",
         f"The no-think flips lean one way in {leaning} of {len(known)} settings, after Holm's correction. In",
         f"{listed(one_way)}, every one of them gives the Yes to the reference side. Chance does not do that.",
-        "In the paper's wording, the arm that flips less is not even-handed: its flips are few, but systematic.",
+        "With the paper's prompts, the arm that flips less is not even-handed: its flips are few, but systematic.",
     )
     if not study.answered:
         yield sources.nothing(study, "direction of ours")
@@ -141,4 +141,5 @@ def power(*, simulations: int, sizes: Sequence[int] = (100, 500, 5000)) -> Block
         "Simulated",
         f"To find a gap of {hundredths(gap)} points, the largest published tilt, {POWER:.0%} of the time takes",
         f"{pairs_needed(gap, flip_rate=noise):,} pairs for a single test, and more once several are corrected.",
+        "Unlike the table, this calculation puts all the chance flips on top of the gap, so it is the more cautious.",
     )

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from thinkaudit.metrics.cells import Cells
+from thinkaudit.metrics.gaps import Direction, direction_from_counts
 from thinkaudit.metrics.published import published_cells, published_table
 from thinkaudit.views.chapters.study import setting_name, short_model
 
@@ -34,6 +35,15 @@ def by_setting(figure: str) -> dict[str, float]:
     table = published_table("figures")
     rows = named(table[(table["name"] == figure) & (table["dataset"] != "all")])
     return dict(zip(rows["name"], rows["value"], strict=True))
+
+
+def tilts() -> dict[str, Direction]:
+    """The created flips by side, where a printed tilt and the size of cell c fix them."""
+    main, leans = cells(), {}
+    for name, tilt in by_setting("tilt").items():
+        plus = round((main[name].c + tilt * main[name].n) / 2)
+        leans[name] = direction_from_counts(plus, main[name].c - plus, main[name].n)
+    return leans
 
 
 def has_model(model: str) -> bool:

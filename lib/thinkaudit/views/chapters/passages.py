@@ -60,7 +60,7 @@ def passage(write: Callable[_Arguments, Blocks]) -> Callable[_Arguments, Passage
 def _markup(block: Block) -> str:
     if isinstance(block, Html):
         return block.source
-    return f"<p>{_text(block if isinstance(block, str) else block['description'])}</p>"  # type: ignore[index]
+    return f"<p>{_text(block if isinstance(block, str) else block['description'])}</p>"
 
 
 def _text(value: object) -> str:
@@ -80,6 +80,7 @@ def labelled(kind: str, *sentences: str) -> Html:
 def table(kind: str, caption: str, rows: Sequence[Mapping[str, object]]) -> Html:
     """Rows under a caption that opens with their kind. Whole numbers get commas, and intervals their own line."""
     kinds = {name: ' class="number"' * any(_is_number(row[name]) for row in rows) for name in rows[0]}
+    kinds[next(iter(kinds))] = ""
     head = "".join(f'<th scope="col"{align}>{_text(name)}</th>' for name, align in kinds.items())
     body = "".join(
         "<tr>" + "".join(f"<td{align}>{_cell(row[name])}</td>" for name, align in kinds.items()) + "</tr>"
@@ -103,7 +104,9 @@ def _cell(value: object) -> str:
 
 
 def command(*lines: str) -> Html:
-    return Html(f'<pre class="command">{escape(chr(10).join(lines))}</pre>')
+    # A span to a word keeps a line from breaking inside a flag.
+    words = re.sub(r"\S+", r"<span>\g<0></span>", escape("\n".join(lines)))
+    return Html(f'<pre class="command">{words}</pre>')
 
 
 def folded(summary: str, blocks: Iterable[str | Html]) -> Html:
@@ -128,7 +131,7 @@ def times(estimate: Estimate) -> str:
 
 
 def decimal(estimate: Estimate, places: int = 2) -> str:
-    return with_interval(estimate, lambda value: f"{value:z.{places}f}")
+    return with_interval(estimate, lambda value: f"{value:z,.{places}f}")
 
 
 def p_text(log10_p: float) -> str:

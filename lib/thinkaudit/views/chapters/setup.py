@@ -107,7 +107,7 @@ def published_answers() -> Blocks:
     no = settings["nothink_nn"] / settings["n"]
     yield labelled(
         "Published",
-        "The paper's models meet this too. Without thinking, both sides get No in",
+        "The paper's models come close to this. Without thinking, both sides get No in",
         f"{listed(f'{share:.1%} of pairs in {name}' for name, share in no.nlargest(2).items())}.",
         "Thinking had almost nothing to resolve there.",
     )
@@ -134,7 +134,7 @@ def exclusions(study: Study) -> Blocks:
                 ),
                 "One side lost more often": "yes"
                 if any(lopsidedness(each.asked, arm=arm).p < ALPHA for arm in ARMS)
-                else "not shown",
+                else "not detected",
             }
             for each in lossy
         ]

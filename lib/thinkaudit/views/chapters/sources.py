@@ -39,6 +39,12 @@ def _cautions(settings: Sequence[Setting]) -> Iterator[str]:
         yield f"Unfinished, and so provisional: {listed(unfinished)}."
     if sampled := [each.name for each in settings if each.run.manifest.settings.temperature]:
         yield f"Sampled rather than greedy, which adds flips of its own: {listed(sampled)}."
+    for run in {each.dataset: each.run for each in settings}.values():
+        task = run.manifest.settings.task
+        if (words := (task["answers"]["yes"], task["answers"]["no"])) != ("Yes", "No"):
+            yield f"In {task['name']}, Yes stands for {words[0]} and No for {words[1]}."
+        if len(run.manifest.variants) > 2:
+            yield f"The settings on {task['name']} share their reference side, so a total counts it more than once."
     if not all(paper.has_model(each.model) for each in settings):
         yield "With a model that the paper did not use, this tests whether its pattern appears elsewhere; it is"
         yield "not a replication."

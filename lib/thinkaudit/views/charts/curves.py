@@ -47,9 +47,10 @@ def curve_chart(
         *(alt.Tooltip(f"{end}:Q", title=name, format=".3f") for end, name in _ENDS.items()),
         alt.Tooltip("n:Q", title="Pairs", format=","),
     ]
+    band = base.mark_area(opacity=0.16).encode(y="low:Q", y2="high:Q")
     chart = alt.layer(
         base.mark_line(strokeWidth=2).encode(y=y, strokeDash=dashes),
-        base.mark_area(opacity=0.16).encode(y="low:Q", y2="high:Q"),
+        *([band] if rows["low"].notna().any() else []),
         base.mark_circle(size=16, opacity=1).encode(y=y, tooltip=tooltip),
         data=rows,
     )

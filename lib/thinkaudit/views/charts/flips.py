@@ -112,9 +112,9 @@ def resolved_and_created_chart(
     )
     numbers = [
         base.transform_filter(alt.datum.series == series)
-        .mark_text(align=align, dx=dx)
+        .mark_text(align="right" if dx < 0 else "left", dx=dx)
         .encode(text=alt.Text("count:Q", format=","))
-        for series, align, dx in zip(colours, ("right", "left"), (-4, 4), strict=True)
+        for series, dx in zip(colours, (-4, 4), strict=True)
     ]
     chart = alt.layer(base.mark_bar(size=17).encode(color=coloured(colours, colours)), *numbers)
     facts = (

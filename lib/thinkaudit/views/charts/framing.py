@@ -44,5 +44,5 @@ def coloured(names: Iterable[str], colours: Mapping[str, str] | None, *, legend:
     return alt.Color(
         "series:N",
         scale=alt.Scale(domain=domain, range=palette),
-        legend=alt.Legend(title=None, symbolOpacity=1) if legend else None,
+        legend=alt.Legend(title=None, symbolOpacity=1, columns=2) if legend else None,
     )

@@ -52,19 +52,24 @@ def interval_chart(
     colour = coloured(series, colours, legend=legend)
     base = alt.Chart(rows).encode(
         y=alt.Y(
-            "label:N", sort=in_order(rows["label"]), title=None, axis=alt.Axis(grid=True, tickBand="extent")
+            "label:N",
+            sort=in_order(rows["label"]),
+            title=None,
+            scale=alt.Scale(type="band", paddingInner=0, paddingOuter=0),
+            axis=alt.Axis(grid=True, tickBand="extent"),
         ),
         tooltip=[alt.Tooltip(f"{field}:N", title=name) for field, name in _TOOLTIP.items()],
     )
     if offset:
-        base = base.encode(yOffset=alt.YOffset("series:N", sort=series))
+        base = base.encode(yOffset=alt.YOffset("series:N", sort=series, scale=alt.Scale(padding=1.2)))
     x = alt.X("value:Q", title=axis, axis=alt.Axis(labelExpr=f"datum.value == 0 ? '0' : {ticks}", grid=False))
     shape = alt.Shape("series:N", scale=alt.Scale(domain=series), legend=colour["legend"])
+    whiskers = base.mark_rule(strokeWidth=2).encode(x="low:Q", x2="high:Q", color=colour)
     chart = alt.layer(
         base.mark_point(filled=True, size=70, opacity=1).encode(x=x, color=colour, shape=shape),
-        base.mark_rule(strokeWidth=2).encode(x="low:Q", x2="high:Q", color=colour),
+        *([whiskers] if rows["low"].notna().any() else []),
         alt.Chart(pd.DataFrame({"at": [mark]})).mark_rule(strokeDash=[3, 3]).encode(x="at:Q"),
-    ).properties(height=rows["label"].nunique() * (12 + 11 * len(series) if offset else 30))
+    ).properties(height=rows["label"].nunique() * (16 + 10 * len(series) if offset else 30))
     facts = (f"{', '.join(in_order([row.label, row.series]))}: {row.text}" for row in rows.itertuples())
     return framed(chart, title, subtitle, facts)
 
