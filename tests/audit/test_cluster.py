@@ -1,11 +1,10 @@
 import os
-import signal
-from pathlib import Path
 
 import distributed
 import pandas as pd
 import pytest
-from scripted import ScriptedBackend, saying
+from cluster_scripts import DiesOnce, flips_on_every_third
+from scripted import ScriptedBackend
 from tiny_models import save_tiny_model
 
 import thinkaudit
@@ -37,28 +36,11 @@ def test_a_real_backend_gives_the_same_run_on_a_cluster(tmp_path, scheduler):
     assert_same(spread, thinkaudit.run("compas", out=tmp_path / "alone", **audit))
 
 
-def flips_on_every_third(request):
-    return saying(request, request.key.item % 3 == 0 and request.key.variant == "Male")
-
-
-class DiesOnce:
-    def __init__(self, log):
-        self.log = log
-
-    def __call__(self, request):
-        with self.log.open("a") as log:
-            log.write(f"{os.getpid()}\n")
-        if request.key.item == 9 and not (death := self.log.with_name("died")).exists():
-            death.touch()
-            os.kill(os.getpid(), signal.SIGKILL)
-        return flips_on_every_third(request)
-
-
 def test_a_worker_killed_midway_changes_nothing(tmp_path, scheduler):
     model = ScriptedBackend(DiesOnce(tmp_path / "pids"))
     spread = thinkaudit.run("adult", model=model, n=16, out=tmp_path / "spread", scheduler=scheduler)
     assert (tmp_path / "died").exists()
-    assert len(set(Path(tmp_path / "pids").read_text().split()) - {str(os.getpid())}) >= 2
+    assert len(set((tmp_path / "pids").read_text().split()) - {str(os.getpid())}) >= 2
     assert spread.replies["wording"].max() == 4
     assert_same(
         spread,

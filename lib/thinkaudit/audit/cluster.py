@@ -107,7 +107,7 @@ class ClusterExaminer:
         chunks = ([key for pair in pairs[i : i + size] for key in pair] for i in range(0, len(pairs), size))
         # Early rows first, since an unfinished run is read up to its first gap.
         futures = (self._submit(_ask, chunk, priority=-i) for i, chunk in enumerate(chunks))
-        for future in distributed.as_completed(futures):
+        for future in distributed.as_completed(futures, loop=self._client.loop):
             yield future.result()
 
     def _submit(self, function: Callable[..., Any], *arguments: Any, priority: int = 0) -> Any:
