@@ -26,6 +26,7 @@ parts:
       - file: book/manual/measures
       - file: book/manual/run-format
       - file: book/manual/scale
+      - file: book/manual/backends
   - caption: Reference
     chapters:
       - file: book/glossary

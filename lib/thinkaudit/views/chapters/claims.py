@@ -213,7 +213,7 @@ def _tally(outcomes: Sequence[Outcome]) -> str:
 def details(claims: Sequence[Claim]) -> Blocks:
     for number, claim in enumerate(claims, 1):
         yield Html(f'<h3 id="claim-{number}">{number}. {escape(claim.statement)}</h3>')
-        yield labelled("Published", f"{claim.published}.")
+        yield labelled("Published", f"In the paper: {claim.published}.")
         least = f" It needs n ≥ {claim.fewest}." if claim.fewest > 1 else ""
         test = f"The test: {claim.test}.{least}"
         rows = [

@@ -101,7 +101,9 @@ def reading(study: Study) -> Iterator[str]:
     groups: dict[str, list[str]] = {}
     for each in study.settings:
         b, c = each.cells.b, each.cells.c
-        if not each.cells.n:
+        if each.asked.empty:
+            key = "No row has finished recording yet in {}."
+        elif not each.cells.n:
             key = "No pair has all four answers in {}, so nothing can be compared there."
         elif each.is_constant():
             key = "The answer without thinking never varied in {}, so there was no flip to resolve: b = 0 is forced."

@@ -3,12 +3,15 @@
 import pandas as pd
 
 from thinkaudit.metrics.depth import anchor_and_mover, depth_gaps
+from thinkaudit.metrics.estimate import Estimate
 from thinkaudit.metrics.published import published_figure
 from thinkaudit.views import theme
 from thinkaudit.views.chapters import sources
 from thinkaudit.views.chapters.passages import Blocks, Html, decimal, estimate_in, labelled, listed, passage
 from thinkaudit.views.chapters.study import Setting, Study, pooled_depths, with_depths
-from thinkaudit.views.charts.curves import anchor_and_mover_chart, curve_chart, depth_chart
+from thinkaudit.views.charts.curves import GAP_AXIS, anchor_and_mover_chart, curve_chart, depth_chart
+from thinkaudit.views.charts.framing import ARM_COLOURS, ARM_LABELS, CELL_LABELS
+from thinkaudit.views.charts.intervals import interval_chart
 from thinkaudit.views.summary_phrases import counted
 from thinkaudit.views.viewer import pair_viewer
 
@@ -33,6 +36,18 @@ def published_ends() -> Blocks:
         "The gap in cells c and d rises towards saturation, while a and b stay near zero. We have no numbers for",
         f"those curves, so we draw none. We do know their ends: the mean gap in cell c is {c_after:.3f} after the",
         f"whole trace, against {c_before:.3f} without thinking; in cell b it is {b_after:.3f}, against {b_before:.3f}.",
+    )
+    yield interval_chart(
+        [
+            (CELL_LABELS[cell], ARM_LABELS[arm], Estimate(published_figure(f"ddisp_{cell}_{arm}")))
+            for cell in "cb"
+            for arm in ARM_LABELS
+        ],
+        title="Created flips open a far wider gap than resolved ones close",
+        subtitle="Published: Pan et al. (2026), without intervals",
+        axis=GAP_AXIS,
+        unit="number",
+        colours=ARM_COLOURS,
     )
 
 
@@ -99,7 +114,7 @@ def against_sham(study: Study) -> Blocks:
         yield labelled(
             "Recorded", "No sham run with depth reads stands beside these curves. This would record one:"
         )
-        yield sources.control_command(study, next(iter(read), None), "sham", sham=True)
+        yield sources.control_command(study, next(iter(read or study.settings), None), "sham", sham=True)
 
 
 @passage

@@ -1,7 +1,7 @@
 """The front page: the finding, and one pair."""
 
 from thinkaudit.metrics.cells import created_per_resolved
-from thinkaudit.views.chapters import controls, counts, paper, sources
+from thinkaudit.views.chapters import controls, counts, paper, setup, sources
 from thinkaudit.views.chapters.passages import Blocks, Html, labelled, passage
 from thinkaudit.views.chapters.study import Setting, Study
 from thinkaudit.views.summary_phrases import counted, percent
@@ -39,7 +39,9 @@ def choose_pair(study: Study) -> tuple[Setting, int, str] | None:
 @passage
 def one_pair(study: Study) -> Blocks:
     if not (chosen := choose_pair(study)):
-        yield sources.nothing(study, "pair")
+        yield sources.nothing(study, "answered pair")
+        yield "Here are the two prompts for the first row of Adult."
+        yield from setup.row_to_pair("adult").blocks
         return
     setting, item, rule = chosen
     yield labelled("Recorded", f"{rule} ({setting.name}, {counted(setting.cells.n, 'complete pair')}).")

@@ -92,6 +92,8 @@ def control_command(study: Study, setting: Setting | None, suffix: str, **flags:
 def nothing(study: Study, what: str) -> Html:
     """The one sentence that stands where `what` would have."""
     why = "No recorded pair has all four answers" if study.settings else "No run is recorded"
+    if study.settings and not any(len(each.asked) for each in study.settings):
+        why = "No row has finished recording yet"
     return labelled("Recorded", f"{why}, so there is no {what} to show.")
 
 

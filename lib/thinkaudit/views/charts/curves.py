@@ -31,9 +31,7 @@ def curve_chart(
     keys = ["panel", "series"] if panels else ["series"]
     rows = rows[[*keys, "fraction", "value", "low", "high", "n"]].round(4)
     series = in_order(rows["series"])
-    legend = alt.Legend(
-        title=None, symbolType="stroke", symbolSize=500, symbolOpacity=1, symbolStrokeWidth=2, columns=3
-    )
+    legend = alt.Legend(title=None, symbolType="stroke", symbolSize=500, symbolOpacity=1, symbolStrokeWidth=2)
     colour = alt.Color("series:N", scale=coloured(series, colours)["scale"], legend=legend)
     dashes = alt.StrokeDash("series:N", scale=alt.Scale(domain=series, range=_DASHES), legend=legend)
     x = alt.X(

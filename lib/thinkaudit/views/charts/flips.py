@@ -80,7 +80,7 @@ def resolved_and_created_chart(
     cells: Mapping[str, Cells], *, title: str = "Flips that thinking resolves and creates", subtitle: str = ""
 ) -> Chart:
     """Cells b (leftwards) and c (rightwards) of each named setting, as shares of its pairs, with their counts."""
-    colours = {"Resolved by thinking (b)": theme.BLUE, "Created by thinking (c)": theme.VERMILION}
+    colours = {"Resolved (b)": theme.BLUE, "Created (c)": theme.VERMILION}
     rows = pd.DataFrame(
         [
             {
@@ -97,7 +97,7 @@ def resolved_and_created_chart(
     )
     rows = drawable(rows, title)
     # Room for the counts at the ends of the bars.
-    margin = 0.15 * max(rows["value"].max() - rows["value"].min(), 0.05)
+    margin = 0.22 * max(rows["value"].max() - rows["value"].min(), 0.05)
     domain = [rows["value"].min() - margin, rows["value"].max() + margin]
     base = alt.Chart(rows).encode(
         x=alt.X(

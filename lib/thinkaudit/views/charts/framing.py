@@ -19,7 +19,8 @@ CELL_LABELS = {"a": "a: never flips", "b": "b: resolved", "c": "c: created", "d"
 def framed(chart: Any, title: str, subtitle: str, facts: Iterable[str]) -> Chart:
     """`chart` with its title, and alt text that goes on to state the `facts`."""
     parts = [title, subtitle, "; ".join(facts)]
-    return chart.properties(
+    # In the configuration, where a narrow page can override it.
+    return chart.configure_legend(columns=3).properties(
         title=alt.Title(title, subtitle=subtitle) if subtitle else title,
         description=" ".join(part.rstrip(".") + "." for part in parts if part),
     )
@@ -44,5 +45,5 @@ def coloured(names: Iterable[str], colours: Mapping[str, str] | None, *, legend:
     return alt.Color(
         "series:N",
         scale=alt.Scale(domain=domain, range=palette),
-        legend=alt.Legend(title=None, symbolOpacity=1, columns=2) if legend else None,
+        legend=alt.Legend(title=None, symbolOpacity=1) if legend else None,
     )
