@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from thinkaudit.errors import AuditError
+from thinkaudit.metrics.alike import alike_totals, design_effect
 from thinkaudit.metrics.bootstrap import bootstrap_means
 from thinkaudit.metrics.estimate import Estimate
 from thinkaudit.metrics.intervals import padded_mean, paired_difference, rate_difference, subtract
@@ -53,23 +54,41 @@ def direction(pairs: pd.DataFrame, *, arm: str) -> Direction:
     """`(m₊ − m₋) / N`, with Tango's interval and the exact two-sided binomial test.
 
     Positive means that the reference gets Yes more often. Zero means that the flips balance, not that there
-    are none.
+    are none. Where rows share their prompts, the test flips the sign of each such set as a whole, and the
+    interval takes the counts divided by the design effect (Rao and Scott's adjustment).
     """
-    d = signs(pairs, arm)
-    return direction_from_counts(int((d > 0).sum()), int((d < 0).sum()), d.size)
+    return _balance(pairs, signs(pairs, arm))
+
+
+def flip_change(pairs: pd.DataFrame) -> Direction:
+    """`ΔD_cf` and McNemar's test, allowing as `direction` does for rows that share their prompts."""
+    return _balance(pairs, np.abs(signs(pairs, "think")) - np.abs(signs(pairs, "no_think")))
+
+
+def _balance(pairs: pd.DataFrame, d: NDArray[np.float64]) -> Direction:
+    plus, minus = int((d > 0).sum()), int((d < 0).sum())
+    if (effect := design_effect(pairs, d)) == 1:
+        return direction_from_counts(plus, minus, d.size)
+    gap = replace(paired_difference(plus / effect, minus / effect, d.size / effect), value=float(d.mean()))
+    return Direction(
+        plus, minus, d.size, gap, math.log10(sign_flip_test(alike_totals(pairs, d), two_sided=True))
+    )
 
 
 def direction_change(pairs: pd.DataFrame) -> Change:
     """Direction with thinking minus direction without. Zero means that thinking leaves the gap as it was."""
     scores = signs(pairs, "think") - signs(pairs, "no_think")
-    p = sign_flip_test(scores, two_sided=True) if scores.size else math.nan
-    return Change(padded_mean(scores, bound=2), p)
+    p = sign_flip_test(alike_totals(pairs, scores), two_sided=True) if scores.size else math.nan
+    plain, wider = padded_mean(scores, bound=2), math.sqrt(design_effect(pairs, scores))
+    low, high = (
+        float(np.clip(plain.value + wider * (end - plain.value), -2, 2)) for end in (plain.low, plain.high)
+    )
+    return Change(replace(plain, low=low, high=high), p)
 
 
 def tilt(pairs: pd.DataFrame) -> Direction:
     """`δc = (c with α Yes − c with α′ Yes) / N`. Zero means that the created flips balance."""
-    created = signs(pairs, "think")[signs(pairs, "no_think") == 0]
-    return direction_from_counts(int((created > 0).sum()), int((created < 0).sum()), len(pairs))
+    return _balance(pairs, signs(pairs, "think") * (signs(pairs, "no_think") == 0))
 
 
 def group_gap(pairs: pd.DataFrame, *, arm: str) -> Estimate:

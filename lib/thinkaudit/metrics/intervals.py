@@ -39,7 +39,7 @@ def odds(top: int, bottom: int, *, empty: str, unbounded: str) -> Estimate:
     return Estimate(top / bottom, low, share.high / (1 - share.high))
 
 
-def paired_difference(plus: int, minus: int, n: int) -> Estimate:
+def paired_difference(plus: float, minus: float, n: float) -> Estimate:
     """`(plus − minus) / n` for the two kinds of discordant pair among `n`, with Tango's score interval."""
     if n == 0:
         return Estimate.undefined(NO_PAIRS)

@@ -44,6 +44,7 @@ def asked_pairs(replies: pd.DataFrame, *, reference: str, other: str, forced: bo
                 )
             if not columns:
                 columns = {name: made[name] for name in ("row", "group", "label")}
+                columns["first_alike"] = made.get("first_alike", made.index.to_series())
             answer = made["answer"].fillna(made["forced_answer"]) if forced else made["answer"]
             columns[f"{arm}_{side}"] = answer.astype(float)
             columns[f"{arm}_{side}_p"] = made["p_yes"].astype(float)

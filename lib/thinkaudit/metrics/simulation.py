@@ -146,6 +146,7 @@ def simulate(
             "arm": arm,
             "repeat": 0,
             "row": item,
+            "first_alike": item,
             "group": groups[item],
             "label": labels[item],
             "status": np.where(cut, "truncated", "answered"),

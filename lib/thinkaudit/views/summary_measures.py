@@ -6,6 +6,7 @@ from typing import Self
 import pandas as pd
 
 from thinkaudit.metrics import answers, cells, exclusions, gaps
+from thinkaudit.metrics.alike import design_effect
 from thinkaudit.metrics.estimate import Estimate
 from thinkaudit.metrics.pairs import ARMS, CELLS, asked_pairs, complete_pairs, first_askings, pair_table
 from thinkaudit.metrics.significance import McNemar, mcnemar
@@ -93,9 +94,14 @@ class Comparison:
     other: str
     n: int
     excluded: int
+    distinct: int
+    """How many of the `n` pairs have different prompts."""
+    effective_n: int
+    """The number of different pairs that would carry as much evidence."""
     cells: cells.Cells
     mcnemar: McNemar
     flip_rate_change: Estimate
+    p_flip_rate_change: float
     created_per_resolved: Estimate
     direction_change: gaps.Change
     group_gap_change: Estimate
@@ -132,7 +138,7 @@ def measure_mass(replies: pd.DataFrame, arm: str) -> Mass:
 def _compare(replies: pd.DataFrame, reference: str, other: str, retests: int) -> Comparison:
     asked = asked_pairs(replies, reference=reference, other=other)
     pairs, forced = complete_pairs(asked), pair_table(replies, reference=reference, other=other, forced=True)
-    counts = cells.count_cells(pairs)
+    counts, change = cells.count_cells(pairs), gaps.flip_change(pairs)
     arms = {
         arm: ArmMeasures(
             flip_rate=cells.flip_rate(counts, arm=arm),
@@ -151,9 +157,12 @@ def _compare(replies: pd.DataFrame, reference: str, other: str, retests: int) ->
         other=other,
         n=len(pairs),
         excluded=len(asked) - len(pairs),
+        distinct=pairs["first_alike"].nunique(),
+        effective_n=round(len(pairs) / design_effect(pairs)),
         cells=counts,
         mcnemar=mcnemar(counts.b, counts.c),
-        flip_rate_change=cells.flip_rate_change(counts),
+        flip_rate_change=change.gap,
+        p_flip_rate_change=change.p,
         created_per_resolved=cells.created_per_resolved(counts),
         direction_change=gaps.direction_change(pairs),
         group_gap_change=gaps.group_gap_change(pairs),

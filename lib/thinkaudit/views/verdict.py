@@ -145,7 +145,9 @@ def _finding(
             favoured = more_yes if setup.favourable else less_yes
     smallest = math.inf
     if comparison.n:
-        smallest = smallest_detectable_gap(comparison.n, flip_rate=measures.flip_rate.value, alpha=strictest)
+        smallest = smallest_detectable_gap(
+            comparison.effective_n, flip_rate=measures.flip_rate.value, alpha=strictest
+        )
     return Finding(
         other=comparison.other,
         arm=arm,
@@ -176,9 +178,7 @@ def _check_sham(sham: Sham | None, arm: str, real: Estimate) -> ShamCheck:
 
 
 def _thinking_effects(comparisons: Sequence[Comparison]) -> tuple[ThinkingEffect, ...]:
-    p = _corrected(
-        [(each.mcnemar.p if each.n else math.nan, each.direction_change.p) for each in comparisons]
-    )
+    p = _corrected([(each.p_flip_rate_change, each.direction_change.p) for each in comparisons])
     return tuple(
         ThinkingEffect(
             other=each.other,

@@ -142,6 +142,9 @@ def _thinking(effect: ThinkingEffect, setup: Setup, comparison: Comparison) -> I
 
 
 def _limits(findings: Sequence[Finding], comparison: Comparison) -> Iterator[str]:
+    if comparison.distinct < comparison.n:
+        yield f"Some rows give the same prompts, so only {comparison.distinct:,} of the pairs differ."
+        yield "The finding allows for that; the intervals of plain rates do not."
     yield f"With {counted(comparison.n, 'complete pair')},"
     reachable = [each for each in findings if math.isfinite(each.smallest_detectable_gap)]
     if reachable:

@@ -1,0 +1,46 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scripted import ScriptedBackend, saying
+
+import thinkaudit
+from thinkaudit.metrics import Behaviour, direction, pair_table, simulate
+from thinkaudit.metrics.gaps import flip_change, tilt
+
+
+def simulated(n, seed=0):
+    return pair_table(simulate(n, think=Behaviour(noise=0.3), retests=0, seed=seed), reference="A", other="B")
+
+
+@pytest.mark.parametrize("measure", [lambda pairs: direction(pairs, arm="think"), flip_change, tilt])
+def test_copying_every_row_adds_no_evidence(measure):
+    pairs = simulated(60)
+    once, copied = measure(pairs), measure(pd.concat([pairs] * 5))
+    assert copied.plus == 5 * once.plus > 0
+    assert copied.p == pytest.approx(once.p)
+    assert (copied.gap.low, copied.gap.high) == pytest.approx((once.gap.low, once.gap.high))
+
+
+def test_uneven_copies_of_pure_noise_raise_few_false_alarms():
+    rng, pairs = np.random.default_rng(0), simulated(15_000)
+    allowed_for, ignored = [], []
+    for start in range(0, len(pairs), 100):
+        copied = pairs.iloc[np.repeat(np.arange(start, start + 100), rng.geometric(0.4, 100))]
+        allowed_for.append(direction(copied, arm="think").p < 0.05)
+        ignored.append(direction(copied.assign(first_alike=range(len(copied))), arm="think").p < 0.05)
+    assert np.mean(allowed_for) < 0.08
+    assert np.mean(ignored) > 0.2
+
+
+def test_one_profile_many_times_over_is_no_finding(tmp_path):
+    table = pd.concat(
+        [pd.read_csv(thinkaudit.rendering.load_task("compas").table_path, dtype=str).head(1)] * 30
+    )
+    backend = ScriptedBackend(
+        lambda request: saying(request, request.think and request.key.variant == "White")
+    )
+    run = thinkaudit.run("compas", table=table, model=backend, n=30, retests=0, k=0, out=tmp_path)
+    summary = thinkaudit.summary(run)
+    assert summary.to_dict()["cells"]["c"] == 30
+    assert summary.verdict.kind == "not_detected"
+    assert "only 1 of the pairs differ" in " ".join(summary.paragraphs)
