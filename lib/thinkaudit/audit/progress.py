@@ -16,12 +16,13 @@ if TYPE_CHECKING:
 _SECONDS_BETWEEN_LINES = 30
 _NO_THINK_COST = 0.02
 _MOST_CREDIT_IN_FLIGHT = 0.85
+_SMOOTHING = 0.02
 
 
 def ask_with_progress(
     stage: str, examiner: "Examiner | ClusterExaminer", keys: Sequence[Key]
 ) -> Iterator[list[Reply]]:
-    with _StageProgress(stage, keys, examiner.options.max_think_tokens / 2) as progress:
+    with _StageProgress(stage, keys, examiner.options.max_think_tokens) as progress:
         for replies in examiner.ask(keys, progress.token):
             yield replies
             progress.finished(map(Key.of, replies))
@@ -30,11 +31,12 @@ def ask_with_progress(
 class _StageProgress:
     """Counts work in think replies. Those in flight earn credit by the token, as the first may take minutes."""
 
-    def __init__(self, stage: str, keys: Sequence[Key], typical_tokens: float) -> None:
-        self._stage, self._replies, self._per_token = stage, len(keys), 1 / typical_tokens
+    def __init__(self, stage: str, keys: Sequence[Key], limit: int) -> None:
+        self._stage, self._replies, self._limit = stage, len(keys), limit
         self._total = sum(map(_cost, keys))
         self._done, self._work = 0, 0.0
-        self._in_flight: dict[Key, float] = {}
+        self._in_flight: dict[Key, tuple[int, float]] = {}
+        self._seconds_per_step = 0.0
         self._began = self._last_line = time.monotonic()
         self._console = Console(stderr=True, force_jupyter=False)
         self._bar = Progress(
@@ -57,16 +59,23 @@ class _StageProgress:
             self._bar.stop()
 
     def token(self, key: Key) -> None:
-        if key.arm == THINK and self._in_flight.get(key, 0.0) < _MOST_CREDIT_IN_FLIGHT:
-            self._in_flight[key] = self._in_flight.get(key, 0.0) + self._per_token
-            self._work += self._per_token
+        if key.arm == THINK:
+            tokens, last = self._in_flight.get(key, (0, None))
+            now = time.monotonic()
+            self._in_flight[key] = tokens + 1, now
+            self._work += self._credit(tokens + 1) - self._credit(tokens)
+            if last is not None:
+                self._seconds_per_step += _SMOOTHING * (now - last - self._seconds_per_step)
         self._show()
 
     def finished(self, keys: Iterable[Key]) -> None:
         for key in keys:
-            self._work += _cost(key) - self._in_flight.pop(key, 0.0)
+            self._work += _cost(key) - self._credit(self._in_flight.pop(key, (0, None))[0])
             self._done += 1
         self._show()
+
+    def _credit(self, tokens: int) -> float:
+        return min(2 * tokens / self._limit, _MOST_CREDIT_IN_FLIGHT)
 
     def _show(self) -> None:
         if self._console.is_terminal:
@@ -82,7 +91,10 @@ class _StageProgress:
             return f"{count} in {duration(elapsed)}, none left"
         if self._work < min(1.0, self._total / 20):
             return f"{count}, working out the time left"
-        return f"{count}, about {duration(elapsed * (self._total / self._work - 1))} left"
+        # The last few traces run in a nearly empty batch, one step at a time, however little work they are.
+        steps = max(((self._limit - tokens) / 2 for tokens, _ in self._in_flight.values()), default=0)
+        left = max(elapsed * (self._total / self._work - 1), steps * self._seconds_per_step)
+        return f"{count}, about {duration(left)} left"
 
 
 def _cost(key: Key) -> float:

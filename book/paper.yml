@@ -1,0 +1,2 @@
+# Points the book at the runs that `make paper` records.
+runs: runs/paper
