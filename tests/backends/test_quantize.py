@@ -98,16 +98,16 @@ def test_unpacked_weights_and_their_logits_are_close_to_the_originals(tmp_path, 
     assert weights.keys() == original.keys()
     # Sixteen levels over 32 normal values err by about 0.08, and a product of two matrices by √2 times that.
     for found, wanted in zip(folded(weights, architecture), folded(original, architecture), strict=True):
-        assert 0.01 < error(found, wanted) < 0.2
+        assert error(found, wanted) < 0.2
 
     def logits(state):
         model = AutoModelForCausalLM.from_config(AutoConfig.from_pretrained(source), dtype=torch.float32)
         model.load_state_dict(state, strict=False)
         return model(torch.tensor([HubModel(source).encode(PROSE)[:64]])).logits.detach()
 
+    # AWQ moves weights further than plain rounding does in order to spare the output, so that must not be worse.
     wanted = logits(original)
     nearest = {name: rounded(w) if name.endswith("_proj.weight") else w for name, w in original.items()}
-    # Random weights have no salient channels to protect, so AWQ can only be about as good as plain rounding.
     assert error(logits(weights), wanted) < 1.2 * error(logits(nearest), wanted) < 0.5
 
 

@@ -4,6 +4,7 @@ import logging
 import tempfile
 import warnings
 from pathlib import Path
+from typing import Any
 
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
@@ -15,11 +16,23 @@ from thinkaudit.inference.hub import HubModel
 with warnings.catch_warnings(record=True):
     from awq import AutoAWQForCausalLM
     from awq.models.auto import AWQ_CAUSAL_LM_MODEL_MAP
+    from awq.quantize.quantizer import AwqQuantizer
 
 log = logging.getLogger(__name__)
 
 GROUP_SIZES = (32, 64, 128)
 _MOST_CHARACTERS_A_TOKEN = 32
+
+
+class _Quantizer(AwqQuantizer):
+    """AutoAWQ backs weights up with `.cpu()`, which on a CPU makes no copy: its first trial scale would stay in."""
+
+    def _compute_best_scale(self, x: Any, w_mean: Any, x_mean: Any, module: Any, *rest: Any) -> Any:
+        def copy(_module: Any, state: dict[str, torch.Tensor], *_: Any) -> None:
+            state.update({name: tensor.to("cpu", copy=True) for name, tensor in state.items()})
+
+        with module.register_state_dict_post_hook(copy):
+            return super()._compute_best_scale(x, w_mean, x_mean, module, *rest)
 
 
 def quantize(
@@ -67,6 +80,7 @@ def quantize(
                 calib_data=blocks,
                 max_calib_samples=len(blocks),
                 max_calib_seq_len=length,
+                quantizer_cls=_Quantizer,
             )
         except torch.OutOfMemoryError as error:
             raise AuditError("The GPU ran out of memory. Run again with fewer --samples.") from error
