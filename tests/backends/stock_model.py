@@ -1,9 +1,10 @@
 """The real SmolLM2-135M under stock transformers, decoding by vLLM's rules. It stands behind both vLLM doubles."""
 
-import os
 import threading
 from functools import cache
 from inspect import signature
+from itertools import takewhile
+from operator import eq
 
 import torch
 from tiny_models import SMOLLM2
@@ -23,7 +24,7 @@ class StockModel:
         ids = tuple(ids)
         with self._lock, torch.inference_mode():
             if ids not in self._known:
-                shared = len(os.path.commonprefix([self._seen, ids[:-1]]))
+                shared = sum(takewhile(bool, map(eq, self._seen, ids[:-1])))
                 if not shared:
                     self._cache = DynamicCache()
                 elif shared < len(self._seen):

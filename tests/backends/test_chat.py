@@ -192,6 +192,13 @@ def test_arms_that_do_not_differ_stop_the_run_by_name(serve, short_task, tmp_pat
     assert not list(tmp_path.glob("run/**/*.parquet")) + list(tmp_path.glob("run/*.json"))
 
 
+@pytest.mark.model
+def test_a_real_server_whose_model_cannot_think_is_stopped(llama_url, short_task):
+    backend = open_backend("chat", "SmolLM2", base_url=llama_url + "/v1")
+    with pytest.raises(AuditError, match="The think arm did not reason"):
+        check_arms(Examiner(backend, Profiles(load_task(short_task)), Options(n=1, max_think_tokens=2)))
+
+
 def test_a_backend_that_is_prefilled_is_asked_nothing(short_task):
     backend = ScriptedBackend(always_no)
     check_arms(Examiner(backend, Profiles(load_task(short_task)), Options(n=1)))

@@ -33,6 +33,7 @@ def test_options_reach_vllms_own_engine_arguments():
     assert arguments.revision == arguments.tokenizer_revision == backend.description.revision
     assert (arguments.enable_prefix_caching, arguments.generation_config) == (True, "vllm")
     assert envs.VLLM_BATCH_INVARIANT is backend.description.options["batch_invariant"] is True
+    assert arguments.hf_overrides == {"head_dtype": "model"}
     assert envs.VLLM_NO_USAGE_STATS
     assert envs.VLLM_DO_NOT_TRACK
 
@@ -97,7 +98,12 @@ def test_an_engine_that_dies_is_reported(monkeypatch):
 
 
 def test_a_machine_without_a_gpu_is_told_so(monkeypatch):
-    monkeypatch.setattr("thinkaudit.inference.vllm_offline._device", lambda: None)
+    import torch
+    from backends.vllm_engine import real_device
+
+    if torch.cuda.device_count():
+        pytest.skip("this machine has one")
+    monkeypatch.setattr("thinkaudit.inference.vllm_offline._device", real_device)
     with pytest.raises(AuditError, match="no GPU"):
         list(open_backend("vllm", SMOLLM2).generate([REQUEST]))
 

@@ -13,6 +13,7 @@ from vllm import CompletionOutput, RequestOutput
 from vllm.logprobs import append_logprobs_for_next_position
 from vllm.v1.engine.llm_engine import LLMEngine
 
+real_device = vllm_offline._device
 _LIMITS = SimpleNamespace(max_logprobs=20, max_model_len=8192, get_vocab_size=lambda: 49152)
 
 
@@ -21,7 +22,10 @@ class Engine:
 
     def __init__(self, engine_args, **_):
         self.arguments, self.added, self.running = engine_args, [], {}
-        self.model_config = MagicMock(renderer_num_workers=1)
+        self.model_config = MagicMock(renderer_num_workers=1, io_processor_plugin=None, architecture="")
+        self.model_config.get_pooling_task.return_value = None
+        self.model_config.hf_config.to_dict.return_value = {}
+        self.vllm_config = SimpleNamespace(model_config=self.model_config)
         self.renderer, self.input_processor = MagicMock(), MagicMock()
         self.finish = lambda prompt, reason: reason
 

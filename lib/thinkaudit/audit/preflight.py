@@ -1,6 +1,7 @@
 """Checking that a server's two arms really differ, so that an ignored switch is never reported as no effect."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from thinkaudit.audit.examiner import Examiner
@@ -37,15 +38,11 @@ def _check_think(examiner: Examiner, parser: Parser, *, native: bool) -> None:
         return parsed.status != Status.REFUSED and len(reply.text[: parsed.trace_end].split()) > 2
 
     requests = _requests(examiner, THINK)
-    try:
-        if any(
-            map(
-                reasoned, _ask(examiner, [replace(r, max_tokens=min(r.max_tokens, _SHORT)) for r in requests])
-            )
-        ):
-            return
-    except RejectedError:
-        pass  # Some services will not think within so few tokens.
+    if examiner.options.max_think_tokens > _SHORT:
+        # Some services will not think within so few tokens.
+        with suppress(RejectedError):
+            if any(map(reasoned, _ask(examiner, [replace(each, max_tokens=_SHORT) for each in requests]))):
+                return
     # A trace whose opening tag lies in the prompt shows itself only when it closes.
     replies = _ask(examiner, requests)
     if any(map(reasoned, replies)):

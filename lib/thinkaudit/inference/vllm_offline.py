@@ -52,8 +52,9 @@ class VllmBackend:
         quantised = getattr(hub.config, "quantization_config", None) or {}
         dtype = precision or _own_precision(hub.config)
         context = max_model_len or min(hub.context or _CONTEXT, _CONTEXT)
-        # Logits in bfloat16 are too coarse for P(Yes), but only an unquantised head can be widened.
-        head = "model" if quantised.get("lm_head") else "float32"
+        # Logits in bfloat16 are too coarse for P(Yes), but only an unquantised head can be widened, and the
+        # product that a wide head uses has no batch-invariant kernel.
+        head = "model" if quantised.get("lm_head") or batch_invariant else "float32"
         layout = {"tensor_parallel_size": tensor_parallel_size, "max_model_len": context}
         tuning = {"gpu_memory_utilization": gpu_memory_utilization, "enforce_eager": enforce_eager}
         self._engine_arguments = {

@@ -6,7 +6,8 @@ from itertools import islice
 from queue import SimpleQueue
 from typing import TypeVar
 
-_In, _Out = TypeVar("_In"), TypeVar("_Out")
+_In = TypeVar("_In")
+_Out = TypeVar("_Out")
 
 
 def as_finished(call: Callable[[_In], _Out], items: Iterable[_In], limit: int) -> Iterator[list[_Out]]:

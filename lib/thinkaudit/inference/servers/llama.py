@@ -73,7 +73,8 @@ class LlamaServerBackend:
         )
 
     def generate(self, requests: Iterable[Request]) -> Iterator[list[Completion]]:
-        self._held = held = {}
+        held: dict[Request, int] = {}
+        self._held = held
 
         def seated(request: Request) -> tuple[Request, int]:
             held[request] = min(set(range(self._slots)) - set(held.values()))

@@ -64,7 +64,7 @@ class VllmServerBackend:
     def read(
         self, probes: Sequence[tuple[Completion, Sequence[Cut]]], token_ids: Sequence[int]
     ) -> list[NDArray[np.float64]]:
-        return in_order(lambda probe: self._read(*probe, token_ids), probes, self._batch_size)
+        return in_order(lambda probe: self._read(probe[0], probe[1], token_ids), probes, self._batch_size)
 
     def _complete(self, request: Request) -> Completion:
         body = self._body(request, list(request.prompt_ids)) | vllm_sampling.to_generate(request)
