@@ -2,16 +2,28 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: help book test lint browser audit bench
+.PHONY: vllm test-vllm llama-server help book test lint browser audit bench
 
 help: ## List these commands
-	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-6s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-12s %s\n", $$1, $$2 }' Makefile
 
 book: .venv/.with-book ## Build the book into _build/html; needs no torch and no model
 	$(BIN)/jb build . -W
 
-test: lint browser ## Run the linters, then every test; ARGS go to pytest
+test: lint browser llama-server ## Run the linters, then every test; ARGS go to pytest
 	$(BIN)/pytest $(ARGS)
+
+test-vllm: vllm ## Test the vllm backend against the real wheel, with its engine replaced; needs no GPU
+	.venv-vllm/bin/pytest tests/backends/test_vllm.py tests/backends/test_contract.py -k vllm $(ARGS)
+
+vllm: .venv-vllm/.with-vllm ## Set up .venv-vllm, the environment for a GPU (a download of several GB)
+
+llama-server: ## Install llama.cpp into .tools/ for the tests, if there is a conda client
+	@if [ -x .tools/llama/bin/llama-server ] || command -v llama-server >/dev/null; then :; \
+	elif conda=$$(command -v micromamba || command -v mamba || command -v conda); then \
+		"$$conda" create --yes --quiet --prefix "$(CURDIR)/.tools/llama" --override-channels --channel conda-forge \
+			'llama.cpp=9222=cpu*' >/dev/null; \
+	else echo "No llama-server, and no micromamba to install it with: its tests cannot run." >&2; fi
 
 lint: .venv/.with-test ## Run ruff, mypy and the import contract
 	$(BIN)/ruff check .
@@ -42,9 +54,16 @@ $(BIN)/python:
 
 .venv/.with-book: EXTRAS = book
 .venv/.with-transformers: EXTRAS = transformers
-.venv/.with-test: EXTRAS = book,test,transformers,cluster
+.venv/.with-test: EXTRAS = book,test,transformers,cluster,awq
 
 .venv/.with-%: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing thinkaudit[$(EXTRAS)] into .venv"
 	$(INSTALL) ".[$(EXTRAS)]"
+	@touch $@
+
+# vLLM pins its own torch and transformers, so constraints.txt does not apply.
+.venv-vllm/.with-vllm: pyproject.toml
+	@echo "Installing thinkaudit[vllm,transformers] into .venv-vllm"
+	test -x .venv-vllm/bin/python || $(PYTHON) -m venv .venv-vllm
+	.venv-vllm/bin/python -m pip install --quiet --editable ".[vllm,transformers]" pytest
 	@touch $@
