@@ -91,7 +91,7 @@ def test_threadbare_runs_give_sentences(tmp_path):
         "setup": "truncated White 1, Non-White 1",
         "depth_propagation": "hold no depth reads",
         "k_sensitivity": "hold no depth reads",
-        "btm": "The sample is tiny",
+        "btm": "Left out for a missing answer: 1 pair.",
         "appendix_d": "thinkaudit run adult --model HuggingFaceTB/SmolLM2-1.7B-Instruct",
         "bias_or_noise": "--sham --out runs/constant-sham",
         "claims": "the answer without thinking never varied",

@@ -36,9 +36,9 @@ def single_sides(study: Study) -> Blocks:
     up, down = (published_figure(f"single_sides_{move}") for move in ("no_to_yes", "yes_to_no"))
     yield labelled(
         "Published",
-        f"The two groups' matrices differ by at most {listed(sizes)}. Thinking moves {up:,.0f} single answers from No",
-        f"to Yes, and only {down:,.0f} from Yes to No.",
-        "Those differences are given by model. A single dataset can differ by more, as the tilts below show.",
+        f"The two groups' matrices differ by at most {listed(sizes)}. Those figures are by model: a single",
+        "dataset can differ by more, as the tilts below show.",
+        f"Thinking moves {up:,.0f} single answers from No to Yes, and only {down:,.0f} from Yes to No.",
     )
     if not study.answered:
         yield sources.nothing(study, "matrix of ours")

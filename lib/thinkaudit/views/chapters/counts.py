@@ -19,7 +19,7 @@ from thinkaudit.views.chapters.passages import (
     times,
 )
 from thinkaudit.views.chapters.setup import exclusion_table
-from thinkaudit.views.chapters.study import Study, pooled_cells
+from thinkaudit.views.chapters.study import Setting, Study, pooled_cells
 from thinkaudit.views.charts.flips import resolved_and_created_chart
 from thinkaudit.views.charts.framing import Chart
 from thinkaudit.views.summary_phrases import counted
@@ -45,7 +45,7 @@ def published_chart(study: str = "main") -> Chart:
     more = sum(each.c > each.b and mcnemar(each.b, each.c).p < ALPHA for each in cells.values())
     return resolved_and_created_chart(
         cells,
-        title=f"Thinking creates more flips than it resolves in {more} of {len(cells)} settings",
+        title=f"Thinking creates clearly more flips than it resolves in {more} of {len(cells)} settings",
         subtitle=f"Published: Pan et al. (2026), {pooled.n:,} pairs",
     )
 
@@ -84,16 +84,17 @@ def recorded(study: Study) -> Blocks:
     yield labelled("Recorded", *reading(study))
     if lossy := [each for each in study.settings if len(each.asked) > each.cells.n]:
         yield exclusion_table(lossy)
-        forced = {
-            each.name: count_cells(
-                pair_table(each.run.replies, reference=each.reference, other=each.other, forced=True)
-            )
-            for each in lossy
-        }
+        forced = {each.name: _forced(each) for each in lossy}
         caption = (
             "The same runs, taking the likelier word where the model gave none. The paper does not do this."
         )
         yield cell_table("Recorded", caption, forced)
+
+
+def _forced(setting: Setting) -> Cells:
+    return count_cells(
+        pair_table(setting.run.replies, reference=setting.reference, other=setting.other, forced=True)
+    )
 
 
 def reading(study: Study) -> Iterator[str]:
@@ -108,13 +109,16 @@ def reading(study: Study) -> Iterator[str]:
         elif each.is_constant():
             key = "The answer without thinking never varied in {}, so there was no flip to resolve: b = 0 is forced."
         elif mcnemar(b, c).p >= ALPHA:
-            key = "In {}, the counts do not show which is commoner."
+            key = "The counts for {} do not show which is commoner."
         else:
             key = f"Thinking creates clearly {'more' if c > b else 'fewer'} flips than it resolves in {{}}."
         groups.setdefault(key, []).append(each.name)
     if study.answered:
         total = pooled_cells(study.answered)
         yield f"In {counted(total.n, 'pair')}, thinking resolved {counted(total.b, 'flip')} and created {total.c:,}."
+        forced = list(map(_forced, study.settings))
+        if (b := sum(each.b for each in forced), c := sum(each.c for each in forced)) != (total.b, total.c):
+            yield f"If each missing answer is forced, it resolved {b:,} and created {c:,}."
     for sentence, names in groups.items():
         yield sentence.format(
             f"all {len(names)} settings" if len(names) == len(study.settings) > 2 else listed(names)

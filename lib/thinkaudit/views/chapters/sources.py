@@ -35,6 +35,8 @@ def _runs(study: Study) -> Iterator[str | Html]:
 
 
 def _cautions(settings: Sequence[Setting]) -> Iterator[str]:
+    if lost := sum(len(each.asked) - each.cells.n for each in settings):
+        yield f"Left out for a missing answer: {counted(lost, 'pair')}."
     if unfinished := [each.name for each in settings if not each.run.manifest.complete]:
         yield f"Unfinished, and so provisional: {listed(unfinished)}."
     if sampled := [each.name for each in settings if each.run.manifest.settings.temperature]:
