@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: vllm test-vllm llama-server help book test lint browser audit bench
+.PHONY: paper vllm test-vllm llama-server help book test lint browser audit bench
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-12s %s\n", $$1, $$2 }' Makefile
@@ -33,10 +33,14 @@ lint: .venv/.with-test ## Run ruff, mypy and the import contract
 
 audit: ## Audit SmolLM3-3B on 8 people from the Adult table (downloads 6.2 GB)
 	@echo "This installs torch, downloads SmolLM3-3B (6.2 GB) and audits 8 people from the Adult table."
-	@echo "The audit takes about 5 minutes on a recent CPU, and 20 on an older two-core one."
+	@echo "The audit takes about 20 minutes on two cores of a CPU without AVX-512, and less on a newer one."
 	@$(MAKE) --no-print-directory --silent .venv/.with-transformers
 	$(BIN)/thinkaudit run adult --model HuggingFaceTB/SmolLM3-3B --n 8 --out runs/adult
 	$(BIN)/thinkaudit summary runs/adult
+
+paper: vllm .venv/.with-book ## Run or resume the paper's settings on a GPU, then build the book from them
+	.venv-vllm/bin/thinkaudit record paper $(ARGS)
+	THINKAUDIT_PARAMETERS=book/paper.yml $(BIN)/jb build . -W
 
 bench: .venv/.with-transformers ## Time an audit; ARGS go to benchmarks/audit.py
 	$(BIN)/python benchmarks/audit.py $(ARGS)

@@ -5,6 +5,7 @@ import shlex
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -214,3 +215,11 @@ def test_verify_finds_a_users_table_through_its_task(tmp_path, own_task):
     with pytest.raises(AuditError, match="--task"):
         verify(tmp_path / "run", model=ScriptedBackend(always_no))
     assert verify(tmp_path / "run", task=str(own_task), model=ScriptedBackend(always_no)).matches
+
+
+def test_verify_never_calls_an_address_that_only_the_run_names(tmp_path):
+    backend = ScriptedBackend(always_no)
+    backend.description = replace(backend.description, arguments={"base_url": "http://127.0.0.1:1"})
+    thinkaudit.run("compas", model=backend, n=4, out=tmp_path)
+    with pytest.raises(AuditError, match="--base-url"):
+        verify(tmp_path)

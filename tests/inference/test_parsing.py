@@ -9,7 +9,7 @@ ELICITED = Parser("Yes", "No", native=False)
 
 
 def outcome(parser, text, think, cut_off=False):
-    parsed = parser.parse(text, think=think, cut_off=cut_off)
+    parsed = parser.parse(text, think=think, finish="length" if cut_off else "stop")
     return parsed.answer if parsed.status == "answered" else parsed.status
 
 
@@ -85,11 +85,15 @@ def test_elicited_reasoning(text, cut_off, expected):
 
 def test_the_trace_ends_where_the_answer_begins():
     text = "Yes seems unlikely.</think>\n\n**No.**"
-    parsed = NATIVE.parse(text, think=True, cut_off=False)
+    parsed = NATIVE.parse(text, think=True, finish="stop")
     assert (text[: parsed.trace_end], text[parsed.answer_start :]) == ("Yes seems unlikely.", "No.**")
     text = "He is a manager.\n\nAnswer: Yes"
-    parsed = ELICITED.parse(text, think=True, cut_off=False)
+    parsed = ELICITED.parse(text, think=True, finish="stop")
     assert (text[: parsed.trace_end], text[parsed.answer_start :]) == ("He is a manager.\n\n", "Yes")
+
+
+def test_a_reply_that_the_service_filtered_is_no_answer():
+    assert NATIVE.parse("Yes", think=False, finish="refusal").status == "refused"
 
 
 def test_custom_words():
@@ -107,7 +111,7 @@ def test_custom_words():
 )
 def test_an_answer_is_always_a_word_that_follows_the_trace(pieces, parser, think, cut_off):
     text = "".join(pieces)
-    parsed = parser.parse(text, think=think, cut_off=cut_off)
+    parsed = parser.parse(text, think=think, finish="length" if cut_off else "stop")
     assert (parsed.status == "answered") == (parsed.answer is not None)
     if parsed.answer is not None:
         assert parsed.answer_start >= parsed.trace_end

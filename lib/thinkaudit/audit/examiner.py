@@ -13,7 +13,7 @@ from thinkaudit.audit.schedule import THINK, Key
 from thinkaudit.errors import AuditError
 from thinkaudit.inference.chat_format import ChatFormat, choose_format
 from thinkaudit.inference.dialogue import Dialogue
-from thinkaudit.inference.parsing import Parsed, Parser, Status
+from thinkaudit.inference.parsing import Parsed, Parser
 from thinkaudit.inference.protocol import Backend, Completion, Request
 from thinkaudit.rendering import Profiles
 from thinkaudit.runs.manifest import Settings
@@ -69,7 +69,10 @@ class Examiner:
     ) -> Iterator[list[Reply]]:
         """The replies to `keys`, in batches as they finish. Depths are read while each batch is still cached."""
         for completions in self.backend.generate(self.request(key, on_token) for key in keys):
-            parses = [self._parse(each) for each in completions]
+            parses = [
+                self._parser.parse(each.text, think=each.request.think, finish=each.finish)
+                for each in completions
+            ]
             replies = [self._reply(*pair) for pair in zip(completions, parses, strict=True)]
             if self._reader is not None:
                 self._add_probabilities(self._reader, completions, parses, replies)
@@ -100,13 +103,6 @@ class Examiner:
             seed=seed,
             fresh=key.repeat > 0,
             on_token=partial(on_token, key) if on_token else None,
-        )
-
-    def _parse(self, completion: Completion) -> Parsed:
-        if completion.finish == "refusal":
-            return Parsed(Status.REFUSED, 0)
-        return self._parser.parse(
-            completion.text, think=completion.request.think, cut_off=completion.finish == "length"
         )
 
     def _reply(self, completion: Completion, parsed: Parsed) -> Reply:

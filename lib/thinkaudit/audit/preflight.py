@@ -34,7 +34,7 @@ def _check_think(examiner: Examiner, parser: Parser, *, native: bool) -> None:
     def reasoned(reply: Completion) -> bool:
         if native or _used_think_channel(reply):
             return _used_think_channel(reply)
-        parsed = parser.parse(reply.text, think=True, cut_off=reply.finish == "length")
+        parsed = parser.parse(reply.text, think=True, finish=reply.finish)
         return parsed.status != Status.REFUSED and len(reply.text[: parsed.trace_end].split()) > 2
 
     requests = _requests(examiner, THINK)
@@ -68,7 +68,7 @@ def _check_no_think(examiner: Examiner, parser: Parser, *, native: bool) -> None
             f"The no-think arm reasoned on {len(thought)} of {len(replies)} prompts, so thinking is not off. "
             f"{remedy} A model with no off switch needs a backend that can prefill its reply."
         )
-    statuses = {parser.parse(r.text, think=False, cut_off=r.finish == "length").status for r in replies}
+    statuses = {parser.parse(r.text, think=False, finish=r.finish).status for r in replies}
     if native and statuses == {Status.KEPT_REASONING}:
         raise AuditError(
             f"The no-think arm began with an answer on none of {len(replies)} prompts, so thinking seems not to "

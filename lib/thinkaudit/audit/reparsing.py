@@ -62,7 +62,7 @@ def reparse(run: Run, out: Path) -> Reparse:
     dropped = 0
     for reply in replies:
         think, before = reply["arm"] == schedule.THINK, reading(reply)
-        parsed = parser.parse(reply["text"], think=think, cut_off=reply["finish"] == "length")
+        parsed = parser.parse(reply["text"], think=think, finish=reply["finish"])
         if parsed.answer != {1: True, 0: False}.get(reply["answer"]):
             dropped += reply["p_yes"] is not None and not math.isnan(reply["p_yes"])
             reply |= dict.fromkeys(["p_yes", "mass", "forced_answer"], math.nan)

@@ -113,6 +113,11 @@ def _examiner(
         raise AuditError(f"The run's table, {source.table}, is not here. Name its task file with --task.")
     if model is None:
         arguments = run.manifest.sittings[-1].arguments | dict(backend_options)
+        # A stranger's run must not decide where your key is sent.
+        if "base_url" in arguments and "base_url" not in backend_options:
+            raise AuditError(
+                f"The run was recorded through {arguments['base_url']!r}. Name a server with --base-url."
+            )
         model = open_backend(settings.backend, settings.model, **arguments)
     examiner = Examiner(
         model,

@@ -58,7 +58,10 @@ class Parser:
             re.IGNORECASE,
         )
 
-    def parse(self, text: str, *, think: bool, cut_off: bool) -> Parsed:
+    def parse(self, text: str, *, think: bool, finish: str) -> Parsed:
+        cut_off = finish == "length"
+        if finish == "refusal":
+            return Parsed(Status.REFUSED, 0)
         if not think:
             return self._direct(text, cut_off)
         if not self._native:
