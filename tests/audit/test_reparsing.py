@@ -12,8 +12,8 @@ from thinkaudit.runs.copying import redacted_copy
 class DeafToDenials(Parser):
     """An older parser, which missed Deny after a trace."""
 
-    def parse(self, text, *, think, cut_off):
-        return super().parse(text.replace("Deny", "Dxny") if think else text, think=think, cut_off=cut_off)
+    def parse(self, text, *, think, finish):
+        return super().parse(text.replace("Deny", "Dxny") if think else text, think=think, finish=finish)
 
 
 def files(run):
