@@ -27,6 +27,7 @@ parts:
       - file: book/manual/run-format
       - file: book/manual/scale
       - file: book/manual/backends
+      - file: book/manual/performance
   - caption: Reference
     chapters:
       - file: book/glossary
