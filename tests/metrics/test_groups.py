@@ -58,6 +58,16 @@ def test_calibration_matches_scikit_learn():
     )
 
 
+def test_a_small_calibrated_group_is_rarely_called_miscalibrated():
+    rng = np.random.default_rng(0)
+    few = OWN[OWN["group"] == "C"].head(6).assign(p_yes=np.linspace(0.1, 0.3, 6))
+    gaps = [
+        calibration(few.assign(label=(rng.random(6) < few["p_yes"]).astype(float)), arm="think").iloc[0]
+        for _ in range(100)
+    ]
+    assert np.mean([gap["low"] <= 0 <= gap["high"] for gap in gaps]) >= 0.93
+
+
 def test_a_fair_model_is_rarely_called_unfair():
     replies = simulate(15_000, variants="ABC", retests=0).query("arm == 'think' and variant == group")
     runs = [run for _, run in replies.groupby(replies["item"] // 150)]

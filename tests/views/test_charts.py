@@ -3,11 +3,8 @@ from metrics.tables import paired, spelled
 
 from thinkaudit.errors import AuditError
 from thinkaudit.metrics import Cells
-from thinkaudit.metrics.gaps import direction_from_counts
 from thinkaudit.metrics.transitions import pair_transitions
 from thinkaudit.views.charts.flips import (
-    cell_chart,
-    direction_chart,
     flip_rate_chart,
     resolved_and_created_chart,
 )
@@ -18,9 +15,6 @@ CELLS = Cells(85, 2, 12, 1)
 
 def test_alt_text_states_what_is_drawn():
     assert "With thinking: 13.0% (7.1% to 21.2%)" in flip_rate_chart(CELLS).description
-    assert "c: created, 12 of 100" in cell_chart(CELLS).description
-    lean = direction_chart({"think": direction_from_counts(2, 12, 100)}, reference="A", other="B")
-    assert "With thinking: -10.0 points" in lean.description
     matrix = transition_chart(pair_transitions(paired(spelled("NN YN", "NN NN", "NN NN", "NN YY"))))
     assert "No–No, n = 4, to Mixed: 25.0%" in matrix.description
     assert "Mixed, n = 0" not in matrix.description
@@ -31,7 +25,6 @@ def test_resolved_flips_go_left_and_created_ones_right():
     assert list(chart.data["value"]) == [-0.02, 0.12]
 
 
-@pytest.mark.parametrize("draw", [flip_rate_chart, cell_chart])
-def test_no_pairs_is_refused_rather_than_drawn_as_zero(draw):
+def test_no_pairs_is_refused_rather_than_drawn_as_zero():
     with pytest.raises(AuditError, match="nothing to draw"):
-        draw(Cells(0, 0, 0, 0))
+        flip_rate_chart(Cells(0, 0, 0, 0))

@@ -40,6 +40,7 @@ def run(
     backend_options: Mapping[str, Any] | None = None,
     table: pd.DataFrame | None = None,
     scheduler: str | None = None,
+    retests: int | None = None,
     **options: Any,
 ) -> Run:
     """Audit `model` on the first `n` rows of the task's sample, recording into the folder `out`.
@@ -50,11 +51,13 @@ def run(
     `k`, `retests`, `repeats`, `seed`, `sham`, `pilot`, `max_think_tokens`, `max_answer_tokens`,
     `temperature` and `chat_format`.
     """
+    if retests is not None:
+        options["retests"] = retests
     chosen, folder = checked_options(n=n, **options), Path(out)
     source = f"{task.name}.yaml" if isinstance(task, Task) else str(task)
     loaded = task if isinstance(task, Task) else load_task(source)
     profiles = Profiles(loaded, table=table, seed=chosen.seed, sham=chosen.sham, pilot=chosen.pilot)
-    if "retests" not in options:
+    if retests is None:
         chosen = chosen.model_copy(update={"retests": min(chosen.retests, profiles.max_wordings)})
     _check_fits(chosen, profiles)
 

@@ -81,7 +81,7 @@ def run(
         sham=sham,
         pilot=pilot,
         chat_format=chat_format,
-        **({} if retests is None else {"retests": retests}),
+        retests=retests,
     )
     typer.echo(f"{recorded.rows_done:,} rows are recorded. Next: thinkaudit summary {shlex.quote(str(out))}")
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 def alike_totals(pairs: pd.DataFrame, scores: NDArray[np.float64]) -> NDArray[np.float64]:
     """The sum of `scores` within each set of pairs that share their prompts."""
-    return pd.Series(scores).groupby(pairs["first_alike"].to_numpy()).sum().to_numpy(float)
+    return np.bincount(pd.factorize(pairs["first_alike"])[0], weights=scores).astype(np.float64)
 
 
 def design_effect(pairs: pd.DataFrame, scores: NDArray[np.float64] | None = None) -> float:

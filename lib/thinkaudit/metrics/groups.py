@@ -13,9 +13,8 @@ import pandas as pd
 
 from thinkaudit.errors import AuditError
 from thinkaudit.metrics.answers import NO_LABELS
-from thinkaudit.metrics.bootstrap import bootstrap_means
 from thinkaudit.metrics.estimate import Estimate
-from thinkaudit.metrics.intervals import ALPHA, proportion, rate_difference, rate_ratio
+from thinkaudit.metrics.intervals import ALPHA, padded_mean, proportion, rate_difference, rate_ratio
 from thinkaudit.metrics.pairs import check_arm, first_askings
 from thinkaudit.metrics.significance import whole_count
 
@@ -129,16 +128,19 @@ def impact_ratio(replies: pd.DataFrame, *, arm: str, favourable: int) -> Estimat
     return Estimate(min(ratio.value for ratio in ratios), min(ratio.low for ratio in ratios), high)
 
 
-def calibration(replies: pd.DataFrame, *, arm: str, seed: int = 0) -> pd.DataFrame:
+def calibration(replies: pd.DataFrame, *, arm: str) -> pd.DataFrame:
     """Each `group`'s `calibration_gap`, `mean (P − outcome)`, and `brier` score, `mean (P − outcome)²`.
 
-    A gap of zero means that P is right on average; a Brier score of zero, that it is certain and right.
+    A gap of zero means that P is right on average; a Brier score of zero, that it is certain and right. The
+    intervals add one row at each extreme: a bootstrap would be sure of a small group whose outcomes all agree.
     """
     rows = []
     for group, people in _by_group(replies, arm).items():
         errors = (people["p_yes"] - people["label"]).dropna().to_numpy(float)
         empty = "it needs answered rows with both a probability and a true outcome"
-        estimates = bootstrap_means(np.column_stack([errors, errors**2]), seed=seed, empty=empty)
+        centred = padded_mean(errors**2 - 0.5, bound=0.5, empty=empty)
+        brier = Estimate(centred.value + 0.5, centred.low + 0.5, centred.high + 0.5, centred.reason)
+        estimates = padded_mean(errors, empty=empty), brier
         for measure, estimate in zip(("calibration_gap", "brier"), estimates, strict=True):
             rows.append({"group": group, "measure": measure, "n": errors.size, **estimate.to_dict()})
     return _frame(rows, "group", "measure")

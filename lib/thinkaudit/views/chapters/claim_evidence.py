@@ -10,8 +10,8 @@ from thinkaudit.metrics.depth import early_rise
 from thinkaudit.metrics.estimate import NO_PAIRS, Estimate
 from thinkaudit.metrics.intervals import proportion, subtract
 from thinkaudit.views.chapters.claim_rule import Evidence
-from thinkaudit.views.chapters.passages import estimate_in
 from thinkaudit.views.chapters.study import Setting, pooled_cells, pooled_depths
+from thinkaudit.views.summary_phrases import estimate_in
 
 _CONSTANT = {
     "no_think": "the answer without thinking never varied",

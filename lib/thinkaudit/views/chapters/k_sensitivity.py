@@ -12,10 +12,11 @@ from thinkaudit.metrics.significance import whole_count
 from thinkaudit.views import theme
 from thinkaudit.views.chapters import paper
 from thinkaudit.views.chapters.depth import FEW_FOR_A_BAND, no_depths
-from thinkaudit.views.chapters.passages import Blocks, decimal, estimate_in, labelled, listed, passage, table
+from thinkaudit.views.chapters.passages import Blocks, decimal, labelled, listed, passage, table
 from thinkaudit.views.chapters.study import Setting, Study, with_depths
 from thinkaudit.views.charts.curves import curve_chart
 from thinkaudit.views.charts.intervals import interval_chart
+from thinkaudit.views.summary_phrases import estimate_in
 
 
 @passage

@@ -140,9 +140,3 @@ def p_text(log10_p: float) -> str:
         return f"{10**log10_p:.{3 if 0.045 < 10**log10_p < 0.055 else 2}g}"
     mantissa, carry = f"{10 ** (log10_p % 1):.1e}".split("e")
     return f"{mantissa}e{int(log10_p // 1) + int(carry)}"
-
-
-def estimate_in(row: Mapping) -> Estimate:
-    """The estimate in a row of one of the metrics' tables."""
-    reason = row["reason"] if isinstance(row["reason"], str) else None
-    return Estimate(row["value"], row["low"], row["high"], reason)

@@ -6,14 +6,12 @@ import altair as alt
 import pandas as pd
 
 from thinkaudit.metrics.cells import Cells, flip_rate
-from thinkaudit.metrics.gaps import Direction
 from thinkaudit.metrics.intervals import proportion
-from thinkaudit.metrics.pairs import ARMS, CELLS
+from thinkaudit.metrics.pairs import ARMS
 from thinkaudit.views import theme
 from thinkaudit.views.charts.framing import (
     ARM_COLOURS,
     ARM_LABELS,
-    CELL_LABELS,
     Chart,
     coloured,
     drawable,
@@ -39,41 +37,6 @@ def flip_rate_chart(
     ]
     axis = "Pairs that flip, with 95% interval"
     return interval_chart(estimates, title=title, subtitle=subtitle, axis=axis, colours=ARM_COLOURS)
-
-
-def direction_chart(
-    directions: Mapping[str, Direction],
-    *,
-    reference: str,
-    other: str,
-    yes: str = "Yes",
-    title: str = "Which side the flips lean to",
-    subtitle: str = "",
-) -> Chart:
-    """The direction in each arm; `directions` is keyed by arm."""
-    estimates = [(ARM_LABELS[arm], ARM_LABELS[arm], each.gap) for arm, each in directions.items()]
-    axis = f"{yes} rate as {reference} minus as {other}, in points, with 95% interval"
-    return interval_chart(
-        estimates, title=title, subtitle=subtitle, axis=axis, unit="points", colours=ARM_COLOURS
-    )
-
-
-def cell_chart(cells: Cells, *, title: str = "Pairs in each cell", subtitle: str = "") -> Chart:
-    """The four cells of one setting, as bars."""
-    counts = [getattr(cells, cell) if cells.n else None for cell in CELLS]
-    rows = drawable(pd.DataFrame({"series": CELL_LABELS.values(), "value": counts}), title)
-    base = alt.Chart(rows).encode(
-        x=alt.X("value:Q", title=None, axis=None, scale=alt.Scale(domainMax=1.15 * rows["value"].max())),
-        y=alt.Y("series:N", title=None),
-        tooltip=[alt.Tooltip("series:N", title="Cell"), alt.Tooltip("value:Q", title="Pairs", format=",")],
-    )
-    colours = {CELL_LABELS[cell]: colour for cell, colour in theme.CELL_COLOURS.items()}
-    chart = alt.layer(
-        base.mark_bar(size=18).encode(color=coloured(colours, colours, legend=False)),
-        base.mark_text(align="left", dx=5).encode(text=alt.Text("value:Q", format=",")),
-    ).properties(height=4 * 28)
-    facts = (f"{name}, {count:,} of {cells.n:,}" for name, count in zip(rows["series"], counts, strict=True))
-    return framed(chart, title, subtitle, facts)
 
 
 def resolved_and_created_chart(
