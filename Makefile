@@ -11,7 +11,7 @@ book: .venv/.with-book ## Build the book into _build/html; needs no torch and no
 	$(BIN)/jb build . -W
 
 test: lint browser llama-server ## Run the linters, then every test; ARGS go to pytest
-	$(BIN)/pytest $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
 
 test-vllm: vllm ## Test the vllm backend against the real wheel, with its engine replaced; needs no GPU
 	.venv-vllm/bin/pytest tests/backends/test_vllm.py tests/backends/test_contract.py -k vllm $(ARGS)

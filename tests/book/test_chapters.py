@@ -141,7 +141,8 @@ def test_a_live_rerun_runs_the_model_and_resumes(tmp_path):
     pytest.importorskip("torch")
     given = {"source": "live", "model": SMOLLM2, "datasets": ["compas"], "k": 1, "max_think_tokens": 4}
     given["live_folder"] = str(tmp_path / "live")
-    page = read("main_table", given | {"n": 1})
+    done = run_notebook(NOTEBOOKS["main_table"], tmp_path / "done.ipynb", given | {"n": 1})
+    page = " ".join(str(out.get("data")) for cell in done.cells for out in cell.get("outputs", []))
     assert "SmolLM2-135M · COMPAS" in page
     assert "has no think block" in page
     (folder,) = (tmp_path / "live").iterdir()

@@ -18,6 +18,7 @@ def reply(item, variant, arm, letter, **changes):
         "arm": arm,
         "repeat": 0,
         "row": item,
+        "first_alike": item,
         "group": "A",
         "label": 1.0,
         "status": STATUSES[letter],
