@@ -83,7 +83,7 @@ def run(
         chat_format=chat_format,
         retests=retests,
     )
-    typer.echo(f"{recorded.rows_done:,} rows are recorded. Next: thinkaudit summary {shlex.quote(str(out))}")
+    typer.echo(f"Rows recorded: {recorded.rows_done:,}. Next: thinkaudit summary {shlex.quote(str(out))}")
 
 
 def plan(

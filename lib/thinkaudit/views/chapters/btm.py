@@ -11,7 +11,6 @@ from thinkaudit.views.chapters import paper, sources
 from thinkaudit.views.chapters.passages import (
     Blocks,
     decimal,
-    estimate_in,
     labelled,
     listed,
     p_text,
@@ -21,7 +20,7 @@ from thinkaudit.views.chapters.passages import (
 )
 from thinkaudit.views.chapters.study import Study, short_model
 from thinkaudit.views.charts.matrices import transition_chart
-from thinkaudit.views.summary_phrases import hundredths, signed, with_interval
+from thinkaudit.views.summary_phrases import estimate_in, hundredths, signed, with_interval
 
 
 @passage

@@ -9,7 +9,6 @@ from thinkaudit.views.chapters import paper, sources
 from thinkaudit.views.chapters.passages import (
     Blocks,
     decimal,
-    estimate_in,
     folded,
     labelled,
     listed,
@@ -21,7 +20,7 @@ from thinkaudit.views.chapters.study import Study
 from thinkaudit.views.charts.flips import flip_rate_chart
 from thinkaudit.views.charts.framing import ARM_LABELS, CELL_LABELS
 from thinkaudit.views.charts.intervals import interval_chart
-from thinkaudit.views.summary_phrases import hundredths, percent, signed
+from thinkaudit.views.summary_phrases import estimate_in, hundredths, percent, signed
 
 
 @passage
