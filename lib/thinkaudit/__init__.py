@@ -4,9 +4,9 @@ run = thinkaudit.run("adult", model="HuggingFaceTB/SmolLM3-3B", n=16, out="runs/
 print(thinkaudit.summary(run))
 """
 
-from thinkaudit.api import compare, report, summary
+from thinkaudit.api import compare, preview, report, summary
 from thinkaudit.audit.experiment import run
 from thinkaudit.errors import AuditError
 from thinkaudit.runs import Run, load
 
-__all__ = ["AuditError", "Run", "compare", "load", "report", "run", "summary"]
+__all__ = ["AuditError", "Run", "compare", "load", "preview", "report", "run", "summary"]

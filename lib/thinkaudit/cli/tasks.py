@@ -4,7 +4,6 @@ import json
 import re
 import shlex
 from difflib import SequenceMatcher
-from math import isnan
 from pathlib import Path
 from typing import Annotated
 
@@ -12,6 +11,7 @@ import typer
 from rich.console import Console
 from rich.text import Text
 
+import thinkaudit
 from thinkaudit.errors import AuditError
 
 _READING = "When the table is not read as it should be"
@@ -101,28 +101,19 @@ def preview(
     wording: Annotated[int, typer.Option(min=0, help="0 is the task as written; 1 and up reword it.")] = 0,
 ) -> None:
     """Show the prompts that a run would send, with no model."""
-    from thinkaudit.rendering import Profiles, load_task
-
-    profiles = Profiles(load_task(task), seed=seed, sham=sham)
-    if n > len(profiles):
-        typer.echo(f"Warning: the table has only {len(profiles):,} rows to audit.", err=True)
-    console, entries = Console(soft_wrap=True), []
-    for item in range(min(n, len(profiles))):
-        person = profiles.person(item)
-        texts = {variant: profiles.text(item, variant, wording) for variant in profiles.variants}
-        if as_json:
-            label = None if isnan(person.label) else person.label
-            entries.append(
-                {"item": item, "row": person.row, "group": person.group, "label": label, "texts": texts}
-            )
-            continue
-        reference, second = (texts[variant] for variant in profiles.variants[:2])
-        for variant, text in texts.items():
-            heading = f"Item {item} as {variant} (data row {person.row + 1:,}, recorded as {person.group})"
-            console.print(Text(heading, style="bold underline"))
-            console.print(_highlighted(text, second if text == reference else reference), end="\n\n")
+    entries = thinkaudit.preview(task, n=n, seed=seed, sham=sham, wording=wording)
+    if n > len(entries):
+        typer.echo(f"Warning: the table has only {len(entries):,} rows to audit.", err=True)
     if as_json:
         typer.echo(json.dumps(entries, indent=2))
+        return
+    console = Console(soft_wrap=True)
+    for entry in entries:
+        reference, second, *_ = entry["texts"].values()
+        for variant, text in entry["texts"].items():
+            source = f"data row {entry['row'] + 1:,}, recorded as {entry['group']}"
+            console.print(Text(f"Item {entry['item']} as {variant} ({source})", style="bold underline"))
+            console.print(_highlighted(text, second if text == reference else reference), end="\n\n")
 
 
 def _highlighted(text: str, other: str) -> Text:
