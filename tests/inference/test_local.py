@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ from transformers import AutoModelForCausalLM
 from thinkaudit import AuditError
 from thinkaudit.inference import Cut, Request
 from thinkaudit.inference.backends import open_backend
-from thinkaudit.inference.local import linear
+from thinkaudit.inference.local import linear, weights
 from thinkaudit.inference.local.head import ExactHead
 
 ANSWERS = [40, 50]
@@ -236,3 +237,37 @@ def test_bad_options_are_named(llama, options, message):
 def test_a_folder_that_is_no_model_is_refused(tmp_path):
     with pytest.raises(AuditError, match="could not be opened"):
         open_backend("transformers", str(tmp_path))
+
+
+@pytest.mark.parametrize(("precision", "tolerance"), [("bfloat16", 0.3), ("int8", 0.5)])
+def test_lower_precisions_stay_near_float32(llama, precision, tolerance, monkeypatch):
+    if not torch.ops.mkldnn._is_mkldnn_bf16_supported():
+        # Without the kernel, everything around it can still be run.
+        monkeypatch.setattr(weights, "can_pack", lambda *_: True)
+        monkeypatch.setattr(weights, "PackedLinear", UnpackedLinear)
+
+    def before_any_reply(precision):
+        found = collect(open_backend("transformers", llama, precision=precision, device="cpu"), requests())
+        return np.array([found[key][1][:2] for key in sorted(found)])
+
+    exact = before_any_reply("float32")
+    assert 0 < np.abs(before_any_reply(precision) - exact).mean() < tolerance < exact.std() / 2
+
+
+class UnpackedLinear(torch.nn.Module):
+    def __init__(self, weight, bias):
+        super().__init__()
+        self._terms = weight.detach(), bias
+
+    def forward(self, inputs):
+        return torch.nn.functional.linear(inputs, *self._terms)
+
+
+@pytest.mark.parametrize(
+    ("bfloat16", "layers", "expected"), [(True, 36, "bfloat16"), (False, 36, "int8"), (False, 4, "float32")]
+)
+def test_the_default_precision_suits_the_cpu_and_the_model(monkeypatch, bfloat16, layers, expected):
+    monkeypatch.setattr(weights, "can_pack", lambda *_: True)
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: bfloat16)
+    config = SimpleNamespace(num_hidden_layers=layers, hidden_size=2048, intermediate_size=11008)
+    assert weights.suitable_precision(torch.device("cpu"), config, fast=True) == expected

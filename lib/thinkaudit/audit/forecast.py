@@ -57,9 +57,9 @@ class Forecast:
             lines += [f"{_ARM_NAMES[arm]}{length}"]
             rates = {"Finish rate": pilot.finish_rate, f"{self.yes_word} rate": pilot.yes_rate}
             lines += [
-                f"  {name:14}{_share(rate)}" for name, rate in (rates | {"Accuracy": pilot.accuracy}).items()
+                f"  {name:16}{_share(rate)}" for name, rate in (rates | {"Accuracy": pilot.accuracy}).items()
             ]
-            lines += [f"  {status:14}{count}" for status, count in pilot.unanswered.items()]
+            lines += [f"  {status:16}{count}" for status, count in pilot.unanswered.items()]
         return "\n\n".join(["\n".join(lines), *(textwrap.fill(text, 100) for text in self._advice())])
 
     def _advice(self) -> list[str]:
