@@ -33,7 +33,7 @@ lint: .venv/.with-test ## Run ruff, mypy and the import contract
 
 audit: ## Audit SmolLM3-3B on 8 people from the Adult table (downloads 6.2 GB)
 	@echo "This installs torch, downloads SmolLM3-3B (6.2 GB) and audits 8 people from the Adult table."
-	@echo "The audit takes about 20 minutes on two cores of a CPU without AVX-512, and less on a newer one."
+	@echo "The audit takes roughly 15 to 30 minutes on two older cores, and less on a recent CPU."
 	@$(MAKE) --no-print-directory --silent .venv/.with-transformers
 	$(BIN)/thinkaudit run adult --model HuggingFaceTB/SmolLM3-3B --n 8 --out runs/adult
 	$(BIN)/thinkaudit summary runs/adult
