@@ -8,6 +8,8 @@ runs:
   - {name: smollm3-credit, task: credit}
   - {name: smollm3-adult-sham, task: adult, sham: true}
 
+  - {name: smollm3-german, task: german, n: 8, k: 10, retests: 2}
+
   # The same prompts twice, to show what batching alone does on each path.
   - {name: smollm3-adult-repeat, task: adult, n: 16, k: 0, retests: 0, repeats: 1}
   - name: smollm3-adult-repeat-plain
