@@ -1,7 +1,7 @@
 """A server's address, and the one key that may be sent to it."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import httpx
 
@@ -56,3 +56,9 @@ def checked_address(base_url: str | None) -> Address:
     if address.service and url.scheme != "https":
         raise AuditError(f"The address of {url.host} must begin with https://, or its key would be exposed.")
     return address
+
+
+def server_root(base_url: str | None) -> Address:
+    """For a backend that also calls endpoints outside `/v1`, which users often add by habit."""
+    address = checked_address(base_url)
+    return replace(address, url=address.url.removesuffix("/v1"))

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import PureWindowsPath
 from typing import Any
 
@@ -13,7 +12,7 @@ from pydantic import PositiveInt
 
 from thinkaudit.errors import AuditError
 from thinkaudit.inference.protocol import Completion, Cut, Description, Request
-from thinkaudit.inference.servers.address import checked_address
+from thinkaudit.inference.servers.address import server_root
 from thinkaudit.inference.servers.concurrency import as_finished, in_order
 from thinkaudit.inference.servers.connection import RETRIES, TIMEOUT, Connection, Retries, Seconds
 from thinkaudit.inference.tokens import completion_of, prefix_at
@@ -43,8 +42,7 @@ class LlamaServerBackend:
         timeout: Seconds = TIMEOUT,
         retries: Retries = RETRIES,
     ) -> None:
-        address = checked_address(base_url)
-        address = replace(address, url=address.url.removesuffix("/v1"))
+        address = server_root(base_url)
         self._server = Connection(address, limit=batch_size, timeout=timeout, retries=retries)
         # A Windows path also splits at forward slashes.
         slots, context, file, build = self._server.call(

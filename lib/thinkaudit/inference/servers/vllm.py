@@ -1,7 +1,6 @@
 """The `vllm-server` backend: token ids over vLLM's /v1/completions."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -12,7 +11,7 @@ from pydantic import PositiveInt
 from thinkaudit.errors import AuditError
 from thinkaudit.inference import vllm_sampling
 from thinkaudit.inference.protocol import Completion, Cut, Description, Request
-from thinkaudit.inference.servers.address import checked_address
+from thinkaudit.inference.servers.address import server_root
 from thinkaudit.inference.servers.concurrency import as_finished, in_order
 from thinkaudit.inference.servers.connection import (
     RETRIES,
@@ -38,8 +37,7 @@ class VllmServerBackend:
         timeout: Seconds = TIMEOUT,
         retries: Retries = RETRIES,
     ) -> None:
-        address = checked_address(base_url)
-        address = replace(address, url=address.url.removesuffix("/v1"))
+        address = server_root(base_url)
         self._server = Connection(address, limit=batch_size, timeout=timeout, retries=retries)
         self._model, self._batch_size, self._salts = model, batch_size, vllm_sampling.Salts()
         cards = self._server.call(
