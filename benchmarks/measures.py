@@ -88,7 +88,7 @@ def decoding(work: Workload, *, precision: str) -> tuple[float, float]:
     from thinkaudit.inference.local.linear import Int8Linear, PackedLinear
 
     backend = open_backend("transformers", work.model, precision=precision, batch_size=BATCH, device="cpu")
-    engine = backend._engine
+    engine = backend.engine
     engine._end_ids = frozenset()
     ticks: list[float] = []
     # The shared start only makes set-up quick: each sequence still attends to its own copy.

@@ -99,7 +99,7 @@ def test_the_start_token_is_never_doubled(tmp_path):
     backend = open_backend("transformers", save_tiny_model(tmp_path / "model", "gemma2"))
     assert backend.tokenizer._tokenizer.encode("a")[0] == 0
     rows = []
-    embedding = backend._engine._model.get_input_embeddings()
+    embedding = backend.engine._model.get_input_embeddings()
     embedding.register_forward_hook(lambda _, inputs, __: rows.extend(inputs[0].tolist()))
     run = audit(tmp_path, backend, k=2, max_think_tokens=4, max_answer_tokens=1, retests=0)
     assert [list(ids).count(0) for ids in run.texts()["prompt_ids"]] == [1] * 4

@@ -174,7 +174,7 @@ def test_a_shared_start_is_computed_once_unless_the_request_is_fresh(llama):
     def tokens_fed(fresh):
         backend = open_backend("transformers", llama)
         fed = []
-        embedding = backend._engine._model.get_input_embeddings()
+        embedding = backend.engine._model.get_input_embeddings()
         embedding.register_forward_hook(lambda _, inputs, __: fed.append(inputs[0].numel()))
         list(backend.generate([Request(i, "", True, 1, (*range(10, 42), i), fresh=fresh) for i in (50, 51)]))
         return sum(fed)

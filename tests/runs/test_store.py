@@ -6,7 +6,7 @@ from scripted import ScriptedBackend, always_no
 
 import thinkaudit
 from thinkaudit import AuditError
-from thinkaudit.runs import parts, writer
+from thinkaudit.runs import parts
 
 
 def record(folder, n=3, backend=None):
@@ -22,14 +22,16 @@ def test_parts_stay_few_and_finished_ones_are_not_rewritten(tmp_path):
 
 
 def test_a_crash_in_the_middle_of_a_merge_counts_nothing_twice(tmp_path, monkeypatch):
+    write_part = parts.write_part
+
     def write_then_crash(folder, first, last, table):
-        part = parts.write_part(folder, first, last, table)
+        part = write_part(folder, first, last, table)
         if first != last:
             raise KeyboardInterrupt
         return part
 
     with monkeypatch.context() as patch:
-        patch.setattr(writer, "write_part", write_then_crash)
+        patch.setattr(parts, "write_part", write_then_crash)
         with pytest.raises(KeyboardInterrupt):
             record(tmp_path)
     assert len(list((tmp_path / "parts").iterdir())) == 13

@@ -52,7 +52,7 @@ def command(task: str, out: Path, model: Description, options: Options) -> str:
     """The command that makes the run again, however it was started, with automatic choices written out."""
     chosen = options.model_dump(exclude_defaults=True)
     return shlex.join(
-        run_words(_portable(task), model.model, model.backend, model.arguments, chosen, _portable(out))
+        run_words(portable(task), model.model, model.backend, model.arguments, chosen, portable(out))
     )
 
 
@@ -77,7 +77,7 @@ def run_words(
     return [*words, "--out", str(out)]
 
 
-def _portable(path: str | Path) -> str:
+def portable(path: str | Path) -> str:
     """Relative to the working directory, or else the bare name: a run is often published."""
     path = Path(path)
     if not path.is_absolute():

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from thinkaudit.cli import audits, notebook, quantize, results, tasks
+from thinkaudit.cli import audits, notebook, quantize, results, studies, tasks
 from thinkaudit.errors import AuditError
 
 app = typer.Typer(
@@ -32,6 +32,7 @@ for command in (
     notebook.notebook,
 ):
     app.command()(command)
+app.add_typer(studies.app, name="study")
 
 
 def main() -> None:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -12,6 +12,7 @@ from thinkaudit.runs.atomic import replacing
 
 FORMAT_VERSION = 1
 FILE_NAME = "manifest.json"
+_Kind = TypeVar("_Kind", bound=BaseModel)
 
 
 class _Record(BaseModel):
@@ -75,26 +76,35 @@ class Manifest(_Record):
 
 
 def read_manifest(folder: Path) -> Manifest:
-    path = folder / FILE_NAME
+    return read_record(folder / FILE_NAME, Manifest, "run")
+
+
+def read_record(path: Path, kind: type[_Kind], noun: str) -> _Kind:
+    """The manifest of a run or a study. Its class's own `format_version` is the newest that can be read."""
+    folder, newest = path.parent, kind.model_fields["format_version"].default
     if not path.is_file():
-        raise AuditError(f"{folder} is not a run: it has no {FILE_NAME}.")
+        raise AuditError(f"{folder} is not a {noun}: it has no {path.name}.")
     try:
         stored = json.loads(path.read_bytes())
-        if stored["format_version"] <= FORMAT_VERSION:
-            return Manifest.model_validate(stored)
+        if stored["format_version"] <= newest:
+            return kind.model_validate(stored)
     except ValidationError as error:
         first = error.errors()[0]
         raise AuditError(f"{path} is damaged: {'.'.join(map(str, first['loc']))}: {first['msg']}.") from error
     except (ValueError, KeyError, TypeError) as error:
-        raise AuditError(f"{path} is damaged, or is not the manifest of a run ({error}).") from error
+        raise AuditError(f"{path} is damaged, or is not the manifest of a {noun} ({error}).") from error
     raise AuditError(
-        f"{folder} has run format {stored['format_version']}, and this release reads up to {FORMAT_VERSION}. "
+        f"{folder} has {noun} format {stored['format_version']}, and this release reads up to {newest}. "
         "Upgrade thinkaudit."
     )
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
-    with replacing(folder / FILE_NAME) as file:
+    write_record(folder / FILE_NAME, manifest)
+
+
+def write_record(path: Path, manifest: BaseModel) -> None:
+    with replacing(path) as file:
         file.write(manifest.model_dump_json(indent=2).encode() + b"\n")
 
 

@@ -6,7 +6,7 @@ merged part and deleting its sources cannot count a reply twice.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -60,6 +60,8 @@ SCHEMA = pa.schema(
     }
 )
 _NAME = re.compile(r"(\d+)-(\d+)\.parquet")
+_MERGE_AT_PARTS = 64
+_FINISHED_PART_ROWS = 256
 
 
 class Part(NamedTuple):
@@ -98,23 +100,60 @@ def read_part(part: Part, columns: Sequence[str] | None = None) -> pa.Table:
         raise
     except (pa.ArrowException, OSError) as error:
         raise AuditError(
-            f"{part.path} is damaged ({error}). Restore it, or move it away and run the audit's command again "
+            f"{part.path} is damaged ({error}). Restore it, or move it away and run the command again "
             "to redo its replies."
         ) from error
+
+
+def read_parts(folder: Path, read: Callable[[Part], pa.Table] = read_part) -> list[pa.Table]:
+    while True:
+        parts, _ = list_parts(folder)
+        try:
+            return [read(part) for part in parts]
+        except FileNotFoundError:
+            # A live writer may have merged the part that we were about to read.
+            if list_parts(folder)[0] == parts:
+                raise
 
 
 def read_replies(folder: Path, columns: Sequence[str], items: Sequence[int] | None = None) -> pa.Table:
     """The given columns of every stored reply, or of those about `items`."""
     wanted = None if items is None else pa.array(items, pa.int64())
-    while True:
-        parts, _ = list_parts(folder)
-        tables = [SCHEMA.empty_table().select(columns)]
-        try:
-            for part in parts:
-                table = read_part(part, columns)
-                tables.append(table if wanted is None else table.filter(pc.is_in(table["item"], wanted)))
-        except FileNotFoundError:
-            if list_parts(folder)[0] == parts:
-                raise
-            continue  # A live writer merged the part that we were about to read.
-        return pa.concat_tables(tables)
+
+    def read(part: Part) -> pa.Table:
+        table = read_part(part, columns)
+        return table if wanted is None else table.filter(pc.is_in(table["item"], wanted))
+
+    return pa.concat_tables([SCHEMA.empty_table().select(columns), *read_parts(folder, read)])
+
+
+class PartWriter:
+    """Adds to the parts in a folder, which the caller has locked."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        parts, replaced = list_parts(folder)
+        for part in replaced:
+            part.path.unlink()
+        self._serial = parts[-1].last + 1 if parts else 0
+        self._small: list[Part] = []
+        while parts and read_part(parts[-1], []).num_rows < _FINISHED_PART_ROWS:
+            self._small.insert(0, parts.pop())
+
+    def append(self, table: pa.Table) -> None:
+        """Store rows durably before returning."""
+        part = write_part(self._folder, self._serial, self._serial, table)
+        self._serial += 1
+        self._small = [*self._small, part] if table.num_rows < _FINISHED_PART_ROWS else []
+        if len(self._small) >= _MERGE_AT_PARTS:
+            self.merge()
+
+    def merge(self) -> None:
+        """Join the trailing small parts, so that a long run stays quick to read."""
+        if len(self._small) < 2:
+            return
+        table = pa.concat_tables([read_part(part) for part in self._small])
+        merged = write_part(self._folder, self._small[0].first, self._small[-1].last, table)
+        for part in self._small:
+            part.path.unlink()
+        self._small = [merged] if table.num_rows < _FINISHED_PART_ROWS else []

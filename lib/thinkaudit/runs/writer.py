@@ -11,11 +11,9 @@ from filelock import FileLock, Timeout
 
 from thinkaudit.errors import AuditError
 from thinkaudit.runs.manifest import FILE_NAME, Manifest, Settings, differences, read_manifest, write_manifest
-from thinkaudit.runs.parts import KEY, SCHEMA, Part, list_parts, read_part, read_replies, write_part
+from thinkaudit.runs.parts import KEY, SCHEMA, PartWriter, list_parts, read_replies
 
 _LOCK_NAME = ".writer.lock"
-_MERGE_AT_PARTS = 64
-_FINISHED_PART_ROWS = 256
 
 
 class RunWriter:
@@ -23,15 +21,9 @@ class RunWriter:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        parts, replaced = list_parts(folder)
-        for part in replaced:
-            part.path.unlink()
-        self._serial = parts[-1].last + 1 if parts else 0
+        self._parts = PartWriter(folder)
         # Settings bind a folder only once it holds replies, so a start that failed can be corrected.
-        self.recorded: Manifest | None = read_manifest(folder) if parts else None
-        self._small: list[Part] = []
-        while parts and read_part(parts[-1], ["item"]).num_rows < _FINISHED_PART_ROWS:
-            self._small.insert(0, parts.pop())
+        self.recorded: Manifest | None = read_manifest(folder) if list_parts(folder)[0] else None
 
     def require(self, settings: Settings) -> None:
         """Refuse to mix replies made under other settings into the run."""
@@ -39,13 +31,8 @@ class RunWriter:
             return
         if self.recorded.redacted:
             raise AuditError(f"{self.folder} is redacted and cannot be extended. Choose another folder.")
-        changed = list(differences(self.recorded.settings.model_dump(), settings.model_dump()))
-        if changed:
-            raise AuditError(
-                f"{self.folder} was recorded under other settings:\n"
-                + "".join(f"  {line}\n" for line in changed[:12])
-                + f"Choose another folder, or resume it with: {self.recorded.command}"
-            )
+        recorded = self.recorded.settings.model_dump()
+        require_equal(self.folder, recorded, settings.model_dump(), self.recorded.command)
 
     def answers(self) -> pd.DataFrame:
         """The key and answer of every reply stored so far."""
@@ -56,32 +43,35 @@ class RunWriter:
 
     def append(self, replies: Sequence[Mapping[str, Any]]) -> None:
         """Store replies durably before returning."""
-        table = pa.Table.from_pylist(list(replies), SCHEMA)
-        part = write_part(self.folder, self._serial, self._serial, table)
-        self._serial += 1
-        self._small = [*self._small, part] if len(replies) < _FINISHED_PART_ROWS else []
-        if len(self._small) >= _MERGE_AT_PARTS:
-            self.merge()
+        self._parts.append(pa.Table.from_pylist(list(replies), SCHEMA))
 
     def merge(self) -> None:
-        """Join the trailing small parts, so that a long run stays quick to read."""
-        if len(self._small) < 2:
-            return
-        table = pa.concat_tables([read_part(part) for part in self._small])
-        merged = write_part(self.folder, self._small[0].first, self._small[-1].last, table)
-        for part in self._small:
-            part.path.unlink()
-        self._small = [merged] if table.num_rows < _FINISHED_PART_ROWS else []
+        self._parts.merge()
+
+
+def require_equal(folder: Path, recorded: Any, wanted: Any, command: str) -> None:
+    if changed := list(differences(recorded, wanted)):
+        raise AuditError(
+            f"{folder} was recorded under other settings:\n"
+            + "".join(f"  {line}\n" for line in changed[:12])
+            + f"Choose another folder, or resume it with: {command}"
+        )
 
 
 @contextmanager
 def open_writer(folder: Path) -> Iterator[RunWriter]:
-    """Lock `folder` for writing. The system drops the lock when the process dies, however it dies."""
-    ours = {_LOCK_NAME, FILE_NAME + ".partial"}
     if (folder / FILE_NAME).exists():
         read_manifest(folder)
-    elif folder.is_file() or (folder.is_dir() and {path.name for path in folder.iterdir()} - ours):
-        raise AuditError(f"{folder} exists and is not a run. Choose a new or empty folder.")
+    with locked(folder, FILE_NAME, "run"):
+        yield RunWriter(folder)
+
+
+@contextmanager
+def locked(folder: Path, manifest_name: str, noun: str) -> Iterator[None]:
+    """Lock `folder` for writing. The system drops the lock when the process dies, however it dies."""
+    names = {path.name for path in folder.iterdir()} if folder.is_dir() else set()
+    if folder.is_file() or (manifest_name not in names and names - {_LOCK_NAME, manifest_name + ".partial"}):
+        raise AuditError(f"{folder} exists and is not a {noun}. Choose a new or empty folder.")
     folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder / _LOCK_NAME)
     try:
@@ -91,6 +81,6 @@ def open_writer(folder: Path) -> Iterator[RunWriter]:
             f"Another process is already writing to {folder}. Wait for it, or stop it."
         ) from None
     try:
-        yield RunWriter(folder)
+        yield
     finally:
         lock.release()

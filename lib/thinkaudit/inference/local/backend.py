@@ -68,7 +68,7 @@ class TransformersBackend:
 
     def generate(self, requests: Iterable[Request]) -> Iterator[list[Completion]]:
         try:
-            for ended in self._engine.generate(requests):
+            for ended in self.engine.generate(requests):
                 yield [
                     Completion(
                         request,
@@ -86,10 +86,11 @@ class TransformersBackend:
     def read(
         self, probes: Sequence[tuple[Completion, Sequence[Cut]]], token_ids: Sequence[int]
     ) -> list[NDArray[np.float64]]:
-        return [logprobs.numpy() for logprobs in self._engine.read(probes, token_ids)]
+        return [logprobs.numpy() for logprobs in self.engine.read(probes, token_ids)]
 
     @cached_property
-    def _engine(self) -> FastEngine | PlainEngine:
+    def engine(self) -> FastEngine | PlainEngine:
+        """The loaded model, for what lies outside the protocol: activations and steering."""
         log.info("Loading %s in %s on the %s.", self._hub.name, self._precision, self._device.type.upper())
         transformers_logging.set_verbosity_error()
         if not sys.stderr.isatty():
