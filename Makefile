@@ -58,7 +58,7 @@ $(BIN)/python:
 
 .venv/.with-book: EXTRAS = book
 .venv/.with-transformers: EXTRAS = transformers
-.venv/.with-test: EXTRAS = book,test,transformers,cluster,awq
+.venv/.with-test: EXTRAS = book,test,transformers,cluster,awq,train
 
 .venv/.with-%: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing thinkaudit[$(EXTRAS)] into .venv"
