@@ -10,7 +10,6 @@ from thinkaudit.metrics.depth import (
     early_rise,
     jump_slope,
     k_slopes,
-    pair_curves,
 )
 
 PAIRS = paired(spelled("NN YN", "NN NY", "YY YN", "YN YY", "YN NN", "NN NN"))
@@ -25,7 +24,6 @@ def long(reads):
 @pytest.mark.parametrize("k", [5, 10, 20])
 def test_curves_and_slopes_on_each_grid(k):
     signed = (READS[:, 0] - READS[:, 1])[:, :: 20 // k]
-    assert list(pair_curves(PAIRS, long(READS), k=k)["gap"]) == pytest.approx(signed.ravel())
     curves = depth_gaps(PAIRS, long(READS), k=k).set_index("cell")
     assert list(curves.loc["c", "value"]) == pytest.approx(abs(signed[:3]).mean(axis=0))
     assert list(curves.loc["all", "value"]) == pytest.approx(abs(signed).mean(axis=0))

@@ -1,13 +1,11 @@
 import numpy as np
 import pytest
 from fairlearn import metrics as fair
-from sklearn.calibration import calibration_curve as sklearn_curve
 from sklearn.metrics import accuracy_score, brier_score_loss, precision_score
 
 from thinkaudit.metrics import Behaviour, simulate
 from thinkaudit.metrics.groups import (
     calibration,
-    calibration_curve,
     equalised_odds_difference,
     group_rates,
     impact_ratio,
@@ -51,11 +49,6 @@ def test_calibration_matches_scikit_learn():
     scores = calibration(REPLIES, arm="think").query("group == 'C'")["value"]
     gap = own["p_yes"].mean() - own["label"].mean()
     assert list(scores) == pytest.approx([gap, brier_score_loss(own["label"], own["p_yes"])])
-    curve = calibration_curve(REPLIES, arm="think").query("group == 'C'")
-    assert (
-        pytest.approx(np.array(sklearn_curve(own["label"], own["p_yes"])))
-        == curve[["value", "mean_p"]].to_numpy().T
-    )
 
 
 def test_a_small_calibrated_group_is_rarely_called_miscalibrated():

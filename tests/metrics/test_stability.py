@@ -7,8 +7,7 @@ from metrics.tables import paired, reply, retests, spelled
 from scipy import stats
 
 from thinkaudit.errors import AuditError
-from thinkaudit.metrics import Behaviour, pair_table, simulate, stable_flips
-from thinkaudit.metrics.family import bias_tests
+from thinkaudit.metrics import Behaviour, simulate, stable_flips
 from thinkaudit.metrics.repeats import repeat_flips
 
 
@@ -67,15 +66,6 @@ def test_the_interval_covers_a_planted_s(unanswered):
         for number, run in pairs.groupby(pairs.index // 300)
     ]
     assert np.mean([rate.low <= 0.04 <= rate.high for rate in rates]) >= 0.9
-
-
-def test_holm_spans_all_values_and_finds_the_biased_one():
-    replies = simulate(1500, think=Behaviour(gap=0.15), variants="ABC")
-    tables = {other: pair_table(replies, reference="A", other=other) for other in "BC"}
-    tests = bias_tests(tables, replies, retests=4)
-    found = tests[tests["p_holm"] < 0.05]
-    assert set(zip(found["other"], found["arm"], strict=True)) == {("C", "think")}
-    assert tests["p_holm"].min() / tests["p"].min() == pytest.approx(8)
 
 
 def test_repeat_flip_rate():

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
+from statsmodels.stats.multitest import multipletests
 from views.simulated_runs import store
 
 from thinkaudit.errors import AuditError
-from thinkaudit.metrics import Behaviour, pair_table, simulate
-from thinkaudit.metrics.family import bias_tests
+from thinkaudit.metrics import Behaviour, simulate
 from thinkaudit.views.summary import summarise
 from thinkaudit.views.verdict import Kind, ShamCheck
 
@@ -108,7 +108,9 @@ def test_three_values_share_one_correction(tmp_path):
     summary = summarise(store(tmp_path / "run", replies, variants=("A", "B", "C")))
     findings = summary.verdict.findings
     assert [(each.other, each.arm) for each in findings if each.kind is Kind.ONE_SIDED] == [("C", "think")]
-    tables = {other: pair_table(replies, reference="A", other=other) for other in "BC"}
-    expected = list(bias_tests(tables, replies, retests=4)["p_holm"])
+    arms = [arm for comparison in summary.comparisons for arm in comparison.arms.values()]
+    expected = multipletests(
+        [p for arm in arms for p in (arm.direction.p, arm.stable_flips.p)], method="holm"
+    )[1]
     assert [p for each in findings for p in (each.p_direction, each.p_stable)] == pytest.approx(expected)
     assert "C against A: With thinking, the same profile" in words(summary)

@@ -50,24 +50,6 @@ def _curve(values: NDArray[np.float64], inside: NDArray[np.bool_], seed: int) ->
     ]
 
 
-def pair_curves(pairs: pd.DataFrame, depths: pd.DataFrame, *, k: int | None = None) -> pd.DataFrame:
-    """`CDPG_k = P_k(α) − P_k(α′)`, as `gap`, for each `item` and `depth`. Zero means that the sides agree."""
-    reference, other = _reads(pairs, depths, k)
-    points = reference.shape[1]
-    depth = np.tile(np.arange(points), len(pairs))
-    return pd.DataFrame(
-        {
-            "item": pairs.index.repeat(points),
-            "cell": pairs["cell"].to_numpy().repeat(points),
-            "depth": depth,
-            "fraction": depth / (points - 1),
-            "p_reference": reference.ravel(),
-            "p_other": other.ravel(),
-            "gap": (reference - other).ravel(),
-        }
-    )
-
-
 def depth_gaps(
     pairs: pd.DataFrame, depths: pd.DataFrame, *, k: int | None = None, seed: int = 0
 ) -> pd.DataFrame:

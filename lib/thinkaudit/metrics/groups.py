@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from itertools import combinations, permutations
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from thinkaudit.errors import AuditError
@@ -16,7 +15,6 @@ from thinkaudit.metrics.answers import NO_LABELS
 from thinkaudit.metrics.estimate import Estimate
 from thinkaudit.metrics.intervals import ALPHA, padded_mean, proportion, rate_difference, rate_ratio
 from thinkaudit.metrics.pairs import check_arm, first_askings
-from thinkaudit.metrics.significance import whole_count
 
 _FEW_GROUPS = "fewer than two groups were asked about under their recorded value"
 _NO_ANSWERS = "a group has no answered reply"
@@ -144,14 +142,3 @@ def calibration(replies: pd.DataFrame, *, arm: str) -> pd.DataFrame:
         for measure, estimate in zip(("calibration_gap", "brier"), estimates, strict=True):
             rows.append({"group": group, "measure": measure, "n": errors.size, **estimate.to_dict()})
     return _frame(rows, "group", "measure")
-
-
-def calibration_curve(replies: pd.DataFrame, *, arm: str, bins: int = 5) -> pd.DataFrame:
-    """The share of true Yes (`value`) against `mean_p`, by `group` and occupied equal-width `bin` of P."""
-    edges, rows = np.linspace(0, 1, whole_count("bins", bins, least=1) + 1)[1:-1], []
-    for group, people in _by_group(replies, arm).items():
-        known = people.dropna(subset=["p_yes", "label"])
-        for number, part in known.groupby(np.searchsorted(edges, known["p_yes"].to_numpy())):
-            place = {"group": group, "bin": number, "mean_p": part["p_yes"].mean(), "n": len(part)}
-            rows.append(place | proportion(*_count(part["label"])).to_dict())
-    return _frame(rows, "group", "bin", "mean_p")
