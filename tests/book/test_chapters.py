@@ -26,6 +26,8 @@ def read(name, parameters):
     """The text that a notebook's cells display. They run in this process, since a kernel takes long to start."""
     scope, shown = {}, []
     for cell in read_notebook(NOTEBOOKS[name]).cells:
+        if cell.source.startswith("## Exercises"):
+            break
         if "parameters" in cell.metadata.get("tags", []):
             scope = declared(NOTEBOOKS[name]) | {"simulations": 2} | parameters
         elif cell.cell_type == "code":
