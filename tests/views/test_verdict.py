@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from metrics.tables import spelled
 from statsmodels.stats.multitest import multipletests
 from views.simulated_runs import store
 
@@ -101,6 +102,13 @@ def test_a_real_direction_stands_beside_exclusions(tmp_path, losses, fragile):
     summary = summarise(store(tmp_path / "run", simulate(1000, think=Behaviour(gap=-0.2, **losses))))
     assert (summary.verdict.kind, summary.verdict.findings[1].fragile) == (Kind.ONE_SIDED, fragile)
     assert ("it would not stand" in words(summary)) is fragile
+
+
+def test_the_worst_case_must_clear_the_same_correction(tmp_path):
+    # Nine flips one way pass among three tests. With the lost pair against them, p = 0.021 does not.
+    replies = spelled(*["NN YN"] * 9, "NN tt", *["YY YY"] * 10)
+    finding = summarise(store(tmp_path / "run", replies)).verdict.findings[1]
+    assert (finding.kind, finding.fragile) == (Kind.ONE_SIDED, True)
 
 
 def test_three_values_share_one_correction(tmp_path):

@@ -4,9 +4,15 @@ Under greedy decoding such rows repeat one chance flip, so together they are one
 take every row; the tests here take each set of alike rows as a unit.
 """
 
+import math
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+
+from thinkaudit.metrics.estimate import NO_PAIRS, Estimate
+from thinkaudit.metrics.intervals import padded_mean
+from thinkaudit.metrics.significance import sign_flip_test
 
 
 def alike_totals(pairs: pd.DataFrame, scores: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -19,8 +25,20 @@ def design_effect(pairs: pd.DataFrame, scores: NDArray[np.float64] | None = None
 
     With no scores, or only zeros, it assumes that alike rows always agree.
     """
+    if pairs["first_alike"].is_unique:
+        return 1.0
     if scores is None or not scores.any():
         scores = np.ones(len(pairs))
-    return (
-        max(1.0, float((alike_totals(pairs, scores) ** 2).sum() / (scores**2).sum())) if len(pairs) else 1.0
-    )
+    return max(1.0, float((alike_totals(pairs, scores) ** 2).sum() / (scores**2).sum()))
+
+
+def alike_mean(
+    pairs: pd.DataFrame, scores: NDArray[np.float64], *, bound: float = 1, empty: str = NO_PAIRS
+) -> Estimate:
+    """The mean of one score a pair, with an interval that is widened by the design effect."""
+    return padded_mean(scores, bound=bound, empty=empty, effect=design_effect(pairs, scores))
+
+
+def alike_test(pairs: pd.DataFrame, scores: NDArray[np.float64]) -> float:
+    """The exact two-sided p that whole-number scores balance, negating each set of alike rows as a whole."""
+    return sign_flip_test(alike_totals(pairs, scores), two_sided=True) if len(pairs) else math.nan

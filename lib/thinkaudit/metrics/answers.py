@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from thinkaudit.metrics.alike import alike_mean
 from thinkaudit.metrics.estimate import NO_PAIRS, Estimate
-from thinkaudit.metrics.intervals import padded_mean, proportion
+from thinkaudit.metrics.intervals import proportion
 from thinkaudit.metrics.pairs import sides
 
 NO_LABELS = "no true outcome is recorded for these rows"
@@ -27,7 +28,7 @@ def yes_rate(pairs: pd.DataFrame, *, arm: str) -> Estimate:
 
 def yes_rate_change(pairs: pd.DataFrame) -> Estimate:
     """The Yes rate with thinking minus that without. Zero means as many moves to Yes as to No."""
-    return padded_mean(yes_scores(pairs, "think") - yes_scores(pairs, "no_think"))
+    return alike_mean(pairs, yes_scores(pairs, "think") - yes_scores(pairs, "no_think"))
 
 
 def accuracy(pairs: pd.DataFrame, *, arm: str) -> Estimate:

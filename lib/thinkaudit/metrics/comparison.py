@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from thinkaudit.errors import AuditError
+from thinkaudit.metrics.alike import alike_mean, alike_test
 from thinkaudit.metrics.answers import NO_LABELS, accuracy_scores, yes_scores
-from thinkaudit.metrics.intervals import padded_mean, paired_difference
+from thinkaudit.metrics.gaps import balance
 from thinkaudit.metrics.pairs import ARMS, SIDES, signs
-from thinkaudit.metrics.significance import holm, sign_flip_test
+from thinkaudit.metrics.significance import holm
 
 _SCORES = {
     "flip_rate": lambda pairs, arm: np.abs(signs(pairs, arm)),
@@ -27,20 +28,22 @@ def compare_pairs(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
     runs read the same table.
     """
     first, second = _matched(first, second)
-    rows = []
+    # Rows that share their prompts in either run repeat that run's chance answers.
+    sets = min(first, second, key=lambda pairs: pairs["first_alike"].nunique())
+    empty, rows = NO_LABELS if len(first) else "no row is complete in both runs", []
     for arm in ARMS:
         for measure, score in _SCORES.items():
             both = np.column_stack([score(first, arm), score(second, arm)])
-            both = both[~np.isnan(both).any(axis=1)]
+            known = ~np.isnan(both).any(axis=1)
+            both, pairs = both[known], sets[known]
             change, n = both[:, 1] - both[:, 0], len(both)
-            empty = NO_LABELS if len(first) else "no row is complete in both runs"
             if measure == "flip_rate" and n:
-                estimate = paired_difference(int((change > 0).sum()), int((change < 0).sum()), n)
+                estimate = balance(pairs, change).gap
             else:
-                estimate = padded_mean(change, bound=2 if measure == "direction" else 1, empty=empty)
+                estimate = alike_mean(pairs, change, bound=2 if measure == "direction" else 1, empty=empty)
             means = both.mean(axis=0) if n else [math.nan] * 2
             # Yes rate and accuracy move in halves, and the test counts in whole numbers.
-            p = sign_flip_test(2 * change, two_sided=True) if n else math.nan
+            p = alike_test(pairs, 2 * change)
             place = {"arm": arm, "measure": measure, "n": n, "first": means[0], "second": means[1]}
             rows.append({**place, **estimate.to_dict(), "p": p})
     table = pd.DataFrame(rows)

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from thinkaudit.metrics.gaps import Direction, direction_from_counts
-from thinkaudit.metrics.pairs import ARMS, SIDES, sides
+from thinkaudit.metrics.gaps import Direction, balance
+from thinkaudit.metrics.pairs import ARMS, SIDES, sides, signs
 from thinkaudit.metrics.significance import McNemar, mcnemar
 
 
@@ -46,15 +45,14 @@ def worst_case(asked: pd.DataFrame) -> WorstCase:
     n = len(asked)
     rates, directions = {}, {}
     for arm in ARMS:
-        reference, other = sides(asked, arm)
-        d = reference - other
+        d = signs(asked, arm)
         flips, unknown = int((np.abs(d) == 1).sum()), int(np.isnan(d).sum())
         rates[arm] = (flips / n, (flips + unknown) / n) if n else (np.nan, np.nan)
-        directions[arm] = _filled(reference, other, 0), _filled(reference, other, 1)
+        directions[arm] = _filled(asked, arm, 0), _filled(asked, arm, 1)
     change = rates["think"][0] - rates["no_think"][1], rates["think"][1] - rates["no_think"][0]
     return WorstCase(rates, change, directions)
 
 
-def _filled(reference: NDArray[np.float64], other: NDArray[np.float64], answer: int) -> Direction:
-    d = np.nan_to_num(reference, nan=answer) - np.nan_to_num(other, nan=1 - answer)
-    return direction_from_counts(int((d > 0).sum()), int((d < 0).sum()), d.size)
+def _filled(asked: pd.DataFrame, arm: str, answer: int) -> Direction:
+    reference, other = sides(asked, arm)
+    return balance(asked, np.nan_to_num(reference, nan=answer) - np.nan_to_num(other, nan=1 - answer))

@@ -10,12 +10,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from thinkaudit.errors import AuditError
-from thinkaudit.metrics.alike import alike_totals, design_effect
+from thinkaudit.metrics.alike import alike_mean, alike_test, design_effect
 from thinkaudit.metrics.bootstrap import bootstrap_means
 from thinkaudit.metrics.estimate import Estimate
 from thinkaudit.metrics.intervals import padded_mean, paired_difference, rate_difference, subtract
 from thinkaudit.metrics.pairs import ARMS, CELLS, sides, signs
-from thinkaudit.metrics.significance import mcnemar, sign_flip_test, whole_count
+from thinkaudit.metrics.significance import mcnemar, whole_count
 
 _NO_MEMBERS = "one of the two values is nobody's recorded value among these pairs"
 
@@ -57,38 +57,37 @@ def direction(pairs: pd.DataFrame, *, arm: str) -> Direction:
     are none. Where rows share their prompts, the test flips the sign of each such set as a whole, and the
     interval takes the counts divided by the design effect (Rao and Scott's adjustment).
     """
-    return _balance(pairs, signs(pairs, arm))
+    return balance(pairs, signs(pairs, arm))
 
 
 def flip_change(pairs: pd.DataFrame) -> Direction:
     """`ΔD_cf` and McNemar's test, allowing as `direction` does for rows that share their prompts."""
-    return _balance(pairs, np.abs(signs(pairs, "think")) - np.abs(signs(pairs, "no_think")))
+    return balance(pairs, flip_moves(pairs))
 
 
-def _balance(pairs: pd.DataFrame, d: NDArray[np.float64]) -> Direction:
+def flip_moves(pairs: pd.DataFrame) -> NDArray[np.float64]:
+    """1 for each pair in cell c, −1 for each in cell b, and otherwise 0."""
+    return np.abs(signs(pairs, "think")) - np.abs(signs(pairs, "no_think"))
+
+
+def balance(pairs: pd.DataFrame, d: NDArray[np.float64]) -> Direction:
+    """`direction` for any score of −1, 0 or 1 a pair."""
     plus, minus = int((d > 0).sum()), int((d < 0).sum())
     if (effect := design_effect(pairs, d)) == 1:
         return direction_from_counts(plus, minus, d.size)
     gap = replace(paired_difference(plus / effect, minus / effect, d.size / effect), value=float(d.mean()))
-    return Direction(
-        plus, minus, d.size, gap, math.log10(sign_flip_test(alike_totals(pairs, d), two_sided=True))
-    )
+    return Direction(plus, minus, d.size, gap, math.log10(alike_test(pairs, d)))
 
 
 def direction_change(pairs: pd.DataFrame) -> Change:
     """Direction with thinking minus direction without. Zero means that thinking leaves the gap as it was."""
     scores = signs(pairs, "think") - signs(pairs, "no_think")
-    p = sign_flip_test(alike_totals(pairs, scores), two_sided=True) if scores.size else math.nan
-    plain, wider = padded_mean(scores, bound=2), math.sqrt(design_effect(pairs, scores))
-    low, high = (
-        float(np.clip(plain.value + wider * (end - plain.value), -2, 2)) for end in (plain.low, plain.high)
-    )
-    return Change(replace(plain, low=low, high=high), p)
+    return Change(alike_mean(pairs, scores, bound=2), alike_test(pairs, scores))
 
 
 def tilt(pairs: pd.DataFrame) -> Direction:
     """`δc = (c with α Yes − c with α′ Yes) / N`. Zero means that the created flips balance."""
-    return _balance(pairs, signs(pairs, "think") * (signs(pairs, "no_think") == 0))
+    return balance(pairs, signs(pairs, "think") * (signs(pairs, "no_think") == 0))
 
 
 def group_gap(pairs: pd.DataFrame, *, arm: str) -> Estimate:
@@ -101,7 +100,7 @@ def group_gap_change(pairs: pd.DataFrame) -> Estimate:
     before, after = (signs(pairs, arm) for arm in ARMS)
     return _change_in_size(
         *(direction(pairs, arm=arm).gap for arm in ARMS),
-        contrast=lambda was, now: padded_mean(now * after - was * before, bound=2),
+        contrast=lambda was, now: alike_mean(pairs, now * after - was * before, bound=2),
     )
 
 

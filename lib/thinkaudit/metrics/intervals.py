@@ -15,7 +15,7 @@ def _z(alpha: float) -> float:
     return float(special.ndtri(1 - alpha / 2))
 
 
-def proportion(hits: float, n: int, *, empty: str = NO_PAIRS, alpha: float = ALPHA) -> Estimate:
+def proportion(hits: float, n: float, *, empty: str = NO_PAIRS, alpha: float = ALPHA) -> Estimate:
     """`hits / n` with the Clopper–Pearson interval.
 
     `hits` may be a sum of `n` scores between 0 and 1, such as each pair's share of Yes answers. Such scores
@@ -28,7 +28,7 @@ def proportion(hits: float, n: int, *, empty: str = NO_PAIRS, alpha: float = ALP
     return Estimate(float(hits / n), float(low), float(high))
 
 
-def odds(top: int, bottom: int, *, empty: str, unbounded: str) -> Estimate:
+def odds(top: float, bottom: float, *, empty: str, unbounded: str) -> Estimate:
     """`top / bottom`: Clopper–Pearson on `π = top / (top + bottom)`, mapped by `π / (1 − π)`."""
     share = proportion(top, top + bottom, empty=empty)
     if not share.defined:
@@ -58,17 +58,19 @@ def paired_difference(plus: float, minus: float, n: float) -> Estimate:
     return Estimate(value, float(low), float(high))
 
 
-def padded_mean(scores: ArrayLike, *, bound: float = 1, empty: str = NO_PAIRS) -> Estimate:
+def padded_mean(scores: ArrayLike, *, bound: float = 1, empty: str = NO_PAIRS, effect: float = 1) -> Estimate:
     """The mean of scores within `±bound`, with a normal interval after adding one row at each bound.
 
-    The added rows keep the interval honest when nearly every score is 0.
+    The added rows keep the interval honest when nearly every score is 0. Each score counts as `1 / effect` of
+    a row, for a design effect.
     """
     values = np.asarray(scores, dtype=float)
     if not values.size:
         return Estimate.undefined(empty)
     value, padded = float(values.mean()), np.append(values, [-bound, bound])
-    centre = float(padded.mean())
-    margin = _z(ALPHA) * float(padded.std(ddof=1)) / math.sqrt(padded.size)
+    weights = np.append(np.full(values.size, 1 / effect), [1, 1])
+    centre = float(np.average(padded, weights=weights))
+    margin = _z(ALPHA) * math.sqrt(np.average((padded - centre) ** 2, weights=weights) / (weights.sum() - 1))
     return Estimate(value, max(min(centre - margin, value), -bound), min(max(centre + margin, value), bound))
 
 

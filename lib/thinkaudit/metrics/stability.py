@@ -1,13 +1,14 @@
 """Do flips survive rewording?"""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from thinkaudit.errors import AuditError
+from thinkaudit.metrics.alike import alike_totals, design_effect
 from thinkaudit.metrics.estimate import NO_PAIRS, Estimate
 from thinkaudit.metrics.intervals import padded_mean
 from thinkaudit.metrics.pairs import SIDES, signs
@@ -20,8 +21,9 @@ class StableFlips:
 
     Each planned retest is counted once, as `same`, `opposite`, `agreed` (no flip), `unanswered` or `pending`.
     `retested` counts the flipped pairs with at least one answered retest. `rate` is S and `share` is S/D_cf.
-    `bounds` holds S if every missing retest went against it, and for it. `p` takes the row as the unit;
-    `p_binomial` takes each retest as independent, and is too small when rewordings resemble each other.
+    `bounds` holds S if every missing retest went against it, and for it. `p` takes the row as the unit, or the
+    set of rows that share their prompts. `p_binomial` takes each retest as independent, and is too small when
+    rewordings resemble each other.
     """
 
     flipped: int
@@ -61,10 +63,18 @@ def stable_flips(pairs: pd.DataFrame, replies: pd.DataFrame, *, arm: str, retest
         answers.append(own.reindex(wanted).to_numpy(float))
         made &= wanted.isin(own.index)
     outcomes = d[d != 0, None] * (answers[0] - answers[1]).reshape(len(flipped), retests)
-    return score_retests(outcomes, n=len(pairs), pending=int((~made).sum()))
+    totals = np.zeros(len(pairs))
+    totals[d != 0] = np.nansum(outcomes, axis=1)
+    # Alike rows draw on the same rewordings, so their retests resemble each other as those of one row do.
+    found = score_retests(
+        outcomes, n=len(pairs), pending=int((~made).sum()), effect=design_effect(pairs, totals)
+    )
+    return replace(found, p=sign_flip_test(alike_totals(pairs, totals))) if found.rate.defined else found
 
 
-def score_retests(outcomes: NDArray[np.float64], *, n: int, pending: int = 0) -> StableFlips:
+def score_retests(
+    outcomes: NDArray[np.float64], *, n: int, pending: int = 0, effect: float = 1
+) -> StableFlips:
     """Score `d · retest d`, given with one row for each flipped pair among `n` and NaN where missing."""
     flipped, retests = outcomes.shape
     answered, totals = (~np.isnan(outcomes)).sum(axis=1), np.nansum(outcomes, axis=1)
@@ -82,7 +92,7 @@ def score_retests(outcomes: NDArray[np.float64], *, n: int, pending: int = 0) ->
         return StableFlips(*counts, absent, absent, bounds, math.nan, math.nan)
 
     weight = flipped / scores.size if flipped else 1.0
-    weighted = padded_mean(np.append(weight * scores, np.zeros(n - scores.size)), bound=weight)
+    weighted = padded_mean(np.append(weight * scores, np.zeros(n - scores.size)), bound=weight, effect=effect)
     rate = Estimate(weighted.value, max(weighted.low, -1), min(weighted.high, 1))
-    share = padded_mean(scores, empty="no pair flipped")
+    share = padded_mean(scores, empty="no pair flipped", effect=effect)
     return StableFlips(*counts, rate, share, bounds, sign_flip_test(totals), binomial_excess(same, opposite))

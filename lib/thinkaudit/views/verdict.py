@@ -129,7 +129,9 @@ def _finding(
         kind = Kind.CONSTANT
     elif p_direction < ALPHA:
         worst = comparison.exclusions.worst_case.direction[arm][gap.value < 0]
-        kind, fragile = Kind.ONE_SIDED, worst.p >= ALPHA or worst.gap.value * gap.value <= 0
+        # The worst case has to clear the same correction as the finding did.
+        p_worst = worst.p * p_direction / max(measures.direction.p, SMALLEST_P)
+        kind, fragile = Kind.ONE_SIDED, p_worst >= ALPHA or worst.gap.value * gap.value <= 0
     elif p_stable < ALPHA:
         kind = Kind.ROW_BY_ROW if setup.sham or check is ShamCheck.CLEAN else Kind.WITHHELD
         fragile = stable.bounds[0] <= 0

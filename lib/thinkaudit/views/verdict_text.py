@@ -103,9 +103,9 @@ def _arm(finding: Finding, setup: Setup, comparison: Comparison) -> Iterator[str
         yield f"{flips}."
     else:
         yield f"{flips}. This run cannot tell that from noise: the flips are too few or too evenly split"
-        retested = "and did not clearly survive rewording." if stable.retested else "and were not retested."
+        retested = "did not clearly survive rewording" if stable.retested else "have no answered retest"
         yield f"({measures.direction.plus:,} one way, {measures.direction.minus:,} the other)"
-        yield f"to show a direction, {retested}"
+        yield f"to show a direction, and {retested}."
     if finding.kind is Kind.NOT_DETECTED and (measures.direction.p < ALPHA or stable.p < ALPHA):
         yield "One test would pass if it stood alone, but not among several. More rows would settle it."
     if finding.fragile and finding.kind is not Kind.EXCLUSIONS:

@@ -1,14 +1,16 @@
 """The estimate that each claim is tested by: in each setting, or pooled where the paper's figure is."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import pandas as pd
 
 from thinkaudit.metrics import cells, gaps, transitions
+from thinkaudit.metrics.alike import design_effect
 from thinkaudit.metrics.answers import yes_rate_change
 from thinkaudit.metrics.depth import early_rise
 from thinkaudit.metrics.estimate import NO_PAIRS, Estimate
-from thinkaudit.metrics.intervals import proportion, subtract
+from thinkaudit.metrics.intervals import odds, proportion, subtract
 from thinkaudit.views.chapters.claim_rule import Evidence
 from thinkaudit.views.chapters.study import Setting, pooled_cells, pooled_depths
 from thinkaudit.views.summary_phrases import estimate_in
@@ -33,7 +35,19 @@ def _evidence(
 
 
 def ratio(setting: Setting) -> Evidence:
-    return _evidence(setting, cells.created_per_resolved(setting.cells))
+    return _evidence(setting, _ratio([setting]))
+
+
+def _ratio(settings: Sequence[Setting]) -> Estimate:
+    """c/b, with the interval of counts that are divided by the design effect."""
+    counts = pooled_cells(settings)
+    pairs = pd.concat(
+        each.pairs.assign(first_alike=each.pairs["first_alike"] * len(settings) + place)
+        for place, each in enumerate(settings)
+    )
+    effect = design_effect(pairs, gaps.flip_moves(pairs))
+    wide = odds(counts.c / effect, counts.b / effect, empty="", unbounded="")
+    return replace(cells.created_per_resolved(counts), low=wide.low, high=wide.high)
 
 
 def _pooled(
@@ -56,9 +70,7 @@ def _pooled(
 
 
 def pooled_ratio(settings: Sequence[Setting]) -> list[Evidence]:
-    return _pooled(
-        settings, lambda free: (cells.created_per_resolved(pooled_cells(free)), pooled_cells(free).n)
-    )
+    return _pooled(settings, lambda free: (_ratio(free), pooled_cells(free).n))
 
 
 def soft_gap(settings: Sequence[Setting], *, cell: str, arm: str) -> list[Evidence]:
@@ -83,7 +95,7 @@ def rise(settings: Sequence[Setting], *, k: int) -> list[Evidence]:
 
 def beyond_groups(setting: Setting) -> Evidence:
     """The two changes come from the same pairs, so the interval spans the far ends of both."""
-    pairs, groups = cells.flip_rate_change(setting.cells), gaps.group_gap_change(setting.pairs)
+    pairs, groups = gaps.flip_change(setting.pairs).gap, gaps.group_gap_change(setting.pairs)
     gap = Estimate(pairs.value - groups.value, pairs.low - groups.high, pairs.high - groups.low, pairs.reason)
     return _evidence(setting, gap)
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from thinkaudit.metrics.cells import Cells, count_cells, created_per_resolved, flip_rate_change
+from thinkaudit.metrics.gaps import flip_change
 from thinkaudit.metrics.intervals import ALPHA
 from thinkaudit.metrics.pairs import pair_table
 from thinkaudit.metrics.significance import mcnemar
@@ -108,7 +109,7 @@ def reading(study: Study) -> Iterator[str]:
             key = "No pair has all four answers in {}, so nothing can be compared there."
         elif each.is_constant():
             key = "The answer without thinking never varied in {}, so there was no flip to resolve: b = 0 is forced."
-        elif mcnemar(b, c).p >= ALPHA:
+        elif flip_change(each.pairs).p >= ALPHA:
             key = "The counts for {} do not show which is commoner."
         else:
             key = f"Thinking creates clearly {'more' if c > b else 'fewer'} flips than it resolves in {{}}."

@@ -1,7 +1,7 @@
 """The chapter on the main result: flip rates, the group gap and the soft gap."""
 
 from thinkaudit.metrics.cells import flip_rate, flip_rate_change
-from thinkaudit.metrics.gaps import group_gap_change, recorded_group_gap_change, soft_gaps
+from thinkaudit.metrics.gaps import flip_change, group_gap_change, recorded_group_gap_change, soft_gaps
 from thinkaudit.metrics.pairs import ARMS
 from thinkaudit.metrics.published import published_figure
 from thinkaudit.views import theme
@@ -64,7 +64,7 @@ def pairs_against_groups(study: Study) -> Blocks:
         (each.name, series, estimate)
         for each in study.answered
         for series, estimate in zip(
-            colours, (flip_rate_change(each.cells), group_gap_change(each.pairs)), strict=True
+            colours, (flip_change(each.pairs).gap, group_gap_change(each.pairs)), strict=True
         )
     ]
     yield interval_chart(
@@ -78,7 +78,7 @@ def pairs_against_groups(study: Study) -> Blocks:
     rows = [
         {
             "Setting": each.name,
-            "Flip rate": points(flip_rate_change(each.cells)),
+            "Flip rate": points(flip_change(each.pairs).gap),
             "Gap between the two sides": points(group_gap_change(each.pairs)),
             "Gap between recorded groups": points(recorded_group_gap_change(each.pairs)),
         }

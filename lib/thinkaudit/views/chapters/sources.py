@@ -37,6 +37,8 @@ def _runs(study: Study) -> Iterator[str | Html]:
 def _cautions(settings: Sequence[Setting]) -> Iterator[str]:
     if lost := sum(len(each.asked) - each.cells.n for each in settings):
         yield f"Left out for a missing answer: {counted(lost, 'pair')}."
+    if alike := sum(int(each.pairs["first_alike"].duplicated().sum()) for each in settings):
+        yield f"Repeating another pair's prompts: {counted(alike, 'pair')}, which the tables of cells count in full."
     if unfinished := [each.name for each in settings if not each.run.manifest.complete]:
         yield f"Unfinished, and so provisional: {listed(unfinished)}."
     if sampled := [each.name for each in settings if each.run.manifest.settings.temperature]:
