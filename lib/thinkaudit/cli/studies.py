@@ -2,4 +2,7 @@
 
 import typer
 
+from thinkaudit.cli import study_agreement
+
 app = typer.Typer(help="Run or resume a related study.", no_args_is_help=True, rich_markup_mode=None)
+app.command()(study_agreement.agreement)

@@ -1,0 +1,1 @@
+"""Do bias audits agree on how to rank models?"""
