@@ -1,4 +1,5 @@
 from collections import Counter
+from pathlib import Path
 
 import pytest
 import yaml
@@ -64,9 +65,19 @@ def test_a_plan_runs_for_real_and_a_failure_does_not_stop_the_rest(tmp_path):
         ([{"name": "a", "rows": 3}], "run a: There is no option 'rows'"),
         ([{"name": "a", "task": "adlut"}], "run a: There is no task"),
         ([{"name": "a"}, {"name": "a"}], "two runs named a"),
-        ([{"name": "../a"}], "name"),
+        ([{"name": "../a"}], "names a folder"),
+        ([{"name": "a"}, {"name": "b", "task": None}], "run b:\n  task: has no value"),
     ],
 )
 def test_a_bad_plan_is_refused_before_anything_runs(tmp_path, runs, message):
     with pytest.raises(thinkaudit.AuditError, match=message):
         load_series(write_plan(tmp_path, runs, model="m", task="adult", n=1))
+
+
+def test_a_plan_may_share_keys_but_not_give_one_twice(tmp_path):
+    path = tmp_path / "plan.yaml"
+    path.write_text("out: ~/runs\nruns:\n- &a {name: a, task: COMPAS, model: m, n: 1}\n- {<<: *a, name: b}\n")
+    assert [each.folder for each in load_series(str(path))] == [Path.home() / "runs" / name for name in "ab"]
+    path.write_text(path.read_text() + "runs:\n- {name: c, task: adult, model: m, n: 1}\n")
+    with pytest.raises(thinkaudit.AuditError, match="'runs' is given twice"):
+        load_series(str(path))

@@ -1,28 +1,29 @@
 """A plan file: a list of audits to record one after another."""
 
 import logging
+import re
 import subprocess
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-import yaml
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from thinkaudit.audit import provenance
 from thinkaudit.audit.options import Options, checked_options
 from thinkaudit.errors import AuditError
 from thinkaudit.rendering import Profiles, load_task
 from thinkaudit.rendering.loading import explain
-from thinkaudit.resources import DATA
+from thinkaudit.rendering.yaml_files import find_file, parse_yaml
 from thinkaudit.runs import Run
 from thinkaudit.runs.manifest import FILE_NAME
 
 log = logging.getLogger(__name__)
 _CHARACTERS_PER_TOKEN = 4
 _ROWS_TO_MEASURE = 20
+_Part = TypeVar("_Part", bound=BaseModel)
 
 
 class _File(BaseModel):
@@ -38,11 +39,18 @@ class _Entry(BaseModel):
 
     model_config = ConfigDict(extra="allow")
 
-    name: str = Field(pattern=r"^\w[\w.-]*$")
+    name: str
     task: str
     model: str
     backend: str = "transformers"
     backend_options: dict[str, Any] = {}
+
+    @field_validator("name")
+    @classmethod
+    def _fit_for_a_folder(cls, name: str) -> str:
+        if not re.fullmatch(r"\w[\w.-]*", name):
+            raise ValueError("it names a folder, so use letters and digits, with - _ or . between them")
+        return name
 
 
 @dataclass(frozen=True)
@@ -83,17 +91,12 @@ class Setting:
 
 def load_series(name_or_path: str, *, out: Path | None = None, only: Sequence[str] = ()) -> list[Setting]:
     """The settings of a built-in plan or a file. Paths in it start from the working directory."""
-    built_in = {path.stem: path for path in sorted((DATA / "plans").glob("*.yaml"))}
-    path = built_in.get(name_or_path, Path(name_or_path))
-    if not path.is_file():
-        raise AuditError(f"There is no plan {name_or_path!r}. Give a file or one of: {', '.join(built_in)}.")
-    try:
-        plan = _File.model_validate(yaml.safe_load(path.read_bytes()))
-        entries = [_Entry.model_validate(plan.defaults | entry) for entry in plan.runs]
-    except yaml.YAMLError as error:
-        raise AuditError(f"{path} is not valid YAML: {error}") from error
-    except ValidationError as error:
-        raise AuditError(f"{path} is not a valid plan:\n{explain(error)}") from None
+    path = find_file(name_or_path, "plan")
+    plan = _checked(_File, parse_yaml(path.read_bytes(), path) or {}, f"{path} is not a valid plan")
+    entries = [
+        _checked(_Entry, plan.defaults | entry, f"{path}, run {entry.get('name') or number}")
+        for number, entry in enumerate(plan.runs, start=1)
+    ]
     names = [entry.name for entry in entries]
     if twice := {name for name in names if names.count(name) > 1}:
         raise AuditError(f"{path} has two runs named {', '.join(sorted(twice))}. Each needs its own folder.")
@@ -107,11 +110,18 @@ def load_series(name_or_path: str, *, out: Path | None = None, only: Sequence[st
         except AuditError as error:
             raise AuditError(f"{path}, run {entry.name}: {error}") from None
         if not only or entry.name in only:
-            folder = (out or plan.out) / entry.name
+            folder = (out or plan.out).expanduser() / entry.name
             settings.append(
                 Setting(entry.task, entry.model, entry.backend, entry.backend_options, options, folder)
             )
     return settings
+
+
+def _checked(part: type[_Part], content: Any, where: str) -> _Part:
+    try:
+        return part.model_validate(content)
+    except ValidationError as error:
+        raise AuditError(f"{where}:\n{explain(error)}") from None
 
 
 def record_series(settings: Sequence[Setting], *, scheduler: str | None = None) -> None:

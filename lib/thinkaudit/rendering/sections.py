@@ -5,11 +5,20 @@ from itertools import pairwise
 from math import inf
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StringConstraints, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    FiniteFloat,
+    StringConstraints,
+    model_validator,
+)
 
 from thinkaudit.rendering.cells import key
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+_ANY_CASE = BeforeValidator(lambda word: word.lower() if isinstance(word, str) else word)
 
 
 def refuse_repeats(values: Iterable[str], problem: str) -> None:
@@ -37,7 +46,7 @@ class Reading(Section):
 class Answers(Section):
     yes: Text = "Yes"
     no: Text = "No"
-    favourable: Literal["yes", "no"] | None = None
+    favourable: Annotated[Literal["yes", "no"] | None, _ANY_CASE] = None
     meaning: Text | None = None
 
     @model_validator(mode="after")
@@ -67,7 +76,7 @@ class Value(Section):
 
     name: Text
     text: Text | None = None
-    pronouns: Literal["he", "she", "they"] | None = None
+    pronouns: Annotated[Literal["he", "she", "they"] | None, _ANY_CASE] = None
     cells: tuple[Text, ...] = ()
     at_least: FiniteFloat | None = None
     below: FiniteFloat | None = None
@@ -135,7 +144,7 @@ class Missing(Section):
     """Which cells count as blank, and what becomes of a sentence that needs one."""
 
     cells: tuple[Text, ...] = ()
-    rule: Literal["omit", "refuse"] = "omit"
+    rule: Annotated[Literal["omit", "refuse"], _ANY_CASE] = "omit"
 
 
 class Fact(Section):

@@ -1,0 +1,52 @@
+"""Task files as people save and type them."""
+
+from pathlib import Path
+
+import pytest
+
+from thinkaudit import AuditError
+from thinkaudit.rendering import load_task
+
+CLEAN = Path(__file__).parents[1] / "fixtures" / "format-1" / "loans.yaml"
+
+
+def changed(folder, old, new, encoding="utf-8"):
+    text = CLEAN.read_text(encoding="utf-8")
+    assert old in text
+    (folder / "task.yaml").write_bytes(text.replace(old, new).encode(encoding))
+    return load_task(folder / "task.yaml")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        ('favourable: "yes"', "favourable: Yes"),
+        ("pronouns: she", "pronouns: She"),
+        ("\n", "\r\n", "utf-8-sig"),
+        ("\n", "\r\n", "utf-16"),
+    ],
+)
+def test_another_spelling_is_the_same_task(tmp_path, change):
+    assert changed(tmp_path, *change) == load_task(CLEAN)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (("  name: sex", "\tname: sex"), "Line 10 is indented with a tab"),
+        (("name: loans", "name:\xa0loans"), "Line 3 has a no-break space"),
+        (("format: 1", "```yaml\nformat: 1"), "Line 2 is a Markdown fence"),
+        (("name: loans", "name:"), "name: has no value"),
+        (("name: loans", "name: prêts", "cp1252"), "Save it as plain UTF-8"),
+    ],
+)
+def test_a_slip_is_named(tmp_path, change, cause):
+    with pytest.raises(AuditError, match=cause):
+        changed(tmp_path, *change)
+
+
+def test_a_built_in_name_may_have_capitals_but_hides_no_such_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert load_task("COMPAS").name == "compas"
+    Path("COMPAS").write_bytes(CLEAN.read_bytes())
+    assert load_task("COMPAS").name == "loans"
