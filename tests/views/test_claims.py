@@ -1,6 +1,7 @@
 import math
 
 import pytest
+from metrics.tables import paired
 from views.simulated_runs import store
 
 from thinkaudit.metrics import Behaviour, Cells, Estimate, created_per_resolved, simulate
@@ -8,6 +9,7 @@ from thinkaudit.publishing import choose_runs
 from thinkaudit.views.chapters import paper
 from thinkaudit.views.chapters.claim_rule import Evidence, Outcome, judge, overall
 from thinkaudit.views.chapters.claims import assess
+from thinkaudit.views.chapters.counts import reading
 from thinkaudit.views.chapters.passages import p_text, table
 
 AGREES, DISAGREES, MIXED, TOO_LITTLE, NOT_TESTABLE = Outcome
@@ -99,3 +101,13 @@ def test_a_tables_text_stays_text():
     markup = table("Recorded", "<i>", [{"<b>": "<script>"}]).source
     assert "&lt;script&gt;" in markup
     assert not any(tag in markup for tag in ("<script>", "<b>", "<i>"))
+
+
+def test_copies_of_a_few_profiles_settle_no_claim(tmp_path):
+    replies = simulate(600, retests=0)
+    created = paired(replies).query("cell == 'c'").index
+    store(
+        tmp_path / "run", replies.assign(first_alike=replies["item"].mask(replies["item"].isin(created), -1))
+    )
+    assert outcomes(tmp_path)[MORE] is TOO_LITTLE
+    assert "do not show which is commoner" in " ".join(reading(choose_runs(runs=tmp_path)))

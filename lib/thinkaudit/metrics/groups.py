@@ -13,7 +13,7 @@ import pandas as pd
 from thinkaudit.errors import AuditError
 from thinkaudit.metrics.answers import NO_LABELS
 from thinkaudit.metrics.estimate import Estimate
-from thinkaudit.metrics.intervals import ALPHA, padded_mean, proportion, rate_difference, rate_ratio
+from thinkaudit.metrics.intervals import ALPHA, largest_difference, padded_mean, proportion, rate_ratio
 from thinkaudit.metrics.pairs import check_arm, first_askings
 
 _FEW_GROUPS = "fewer than two groups were asked about under their recorded value"
@@ -77,19 +77,8 @@ def equalised_odds_difference(replies: pd.DataFrame, *, arm: str) -> Estimate:
     couples = list(combinations(_by_group(replies, arm).values(), 2))
     if not couples:
         return Estimate.undefined(_FEW_GROUPS)
-    empty, alpha = "every group needs answered rows with each true outcome", ALPHA / (2 * len(couples))
-    gaps = [
-        rate_difference(
-            _yes_among(first, label), _yes_among(second, label), empty=empty, alpha=alpha
-        ).magnitude()
-        for first, second in couples
-        for label in (0, 1)
-    ]
-    if not all(gap.defined for gap in gaps):
-        return Estimate.undefined(empty)
-    return Estimate(
-        max(gap.value for gap in gaps), max(gap.low for gap in gaps), max(gap.high for gap in gaps)
-    )
+    rates = [(_yes_among(first, y), _yes_among(second, y)) for first, second in couples for y in (0, 1)]
+    return largest_difference(rates, empty="every group needs answered rows with each true outcome")
 
 
 def impact_ratios(replies: pd.DataFrame, *, arm: str, reference: str, favourable: int) -> pd.DataFrame:

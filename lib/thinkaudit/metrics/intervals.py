@@ -1,10 +1,11 @@
 """Intervals that need no resampling."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import optimize, special
+from scipy import optimize, special, stats
 
 from thinkaudit.metrics.estimate import NO_PAIRS, Estimate
 
@@ -92,10 +93,15 @@ def rate_difference(
 
 
 def _wilson(hits: int, n: int, alpha: float) -> Estimate:
-    z = _z(alpha)
-    centre = (hits + z**2 / 2) / (n + z**2)
-    margin = z * math.sqrt(hits * (n - hits) / n + z**2 / 4) / (n + z**2)
-    return Estimate(hits / n, centre - margin, centre + margin)
+    return Estimate(hits / n, *map(float, stats.binomtest(hits, n).proportion_ci(1 - alpha, "wilson")))
+
+
+def largest_difference(couples: Sequence[tuple[tuple[int, int], tuple[int, int]]], *, empty: str) -> Estimate:
+    """The largest size of several `rate_difference`s, with an interval that holds for all at once (Bonferroni)."""
+    gaps = [rate_difference(*rates, empty=empty, alpha=ALPHA / len(couples)).magnitude() for rates in couples]
+    if not all(gap.defined for gap in gaps):
+        return Estimate.undefined(empty)
+    return Estimate(max(g.value for g in gaps), max(g.low for g in gaps), max(g.high for g in gaps))
 
 
 def rate_ratio(

@@ -52,9 +52,7 @@ def binomial_excess(hits: int, misses: int) -> float:
 def _log_lower_tail(k: int, n: int) -> float:
     # Terms further down than this are too small to change a float.
     first = max(0, min(k, n // 2) - 20 * math.isqrt(n) - 20)
-    counts = np.arange(first, k + 1)
-    ways = special.gammaln(n + 1) - special.gammaln(counts + 1) - special.gammaln(n - counts + 1)
-    return float(special.logsumexp(ways)) - n * math.log(2)
+    return float(special.logsumexp(stats.binom.logpmf(np.arange(first, k + 1), n, 0.5)))
 
 
 def sign_flip_test(scores: ArrayLike, *, two_sided: bool = False) -> float:

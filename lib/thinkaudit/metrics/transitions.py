@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from thinkaudit.metrics.bootstrap import RESAMPLES, percentile_interval
 from thinkaudit.metrics.estimate import NO_PAIRS, Estimate
-from thinkaudit.metrics.intervals import proportion, rate_difference
+from thinkaudit.metrics.intervals import largest_difference, proportion
 from thinkaudit.metrics.pairs import ARMS, SIDES, sides
 
 _STATES = ("NN", "NY", "YN", "YY")
@@ -55,15 +55,11 @@ def largest_side_difference(pairs: pd.DataFrame) -> Estimate:
 
     The interval takes the sides as independent. They describe one person, so it is on the wide side.
     """
-    counts, empty = _patterns(pairs), "each side needs both answers without thinking"
+    counts = _patterns(pairs)
     margins = counts.sum(axis=(1, 3)), counts.sum(axis=(0, 2))
-    gaps = []
-    for start in (0, 1):
-        first, second = ((int(own[start, 1]), int(own[start].sum())) for own in margins)
-        gaps.append(rate_difference(first, second, empty=empty).magnitude())
-    if not all(gap.defined for gap in gaps):
-        return Estimate.undefined(empty)
-    return Estimate(max(g.value for g in gaps), max(g.low for g in gaps), max(g.high for g in gaps))
+    first, second = ([(int(row[1]), int(row.sum())) for row in own] for own in margins)
+    empty = "each side needs both answers without thinking"
+    return largest_difference(list(zip(first, second, strict=True)), empty=empty)
 
 
 def pair_transitions(pairs: pd.DataFrame, *, split_mixed: bool = False) -> pd.DataFrame:

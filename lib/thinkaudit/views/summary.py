@@ -1,12 +1,11 @@
 """A run's summary, as data and as plain text."""
 
-import math
-from dataclasses import dataclass, fields, is_dataclass
-from enum import Enum
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pydantic_core import to_jsonable_python
 
 from thinkaudit.errors import AuditError
 from thinkaudit.metrics.pairs import ARMS
@@ -100,16 +99,8 @@ def _require_matching(run: Run, sham: Run) -> None:
 
 def as_json(value: Any) -> Any:
     """Dataclasses and data frames as JSON values. A number that is not finite is None."""
-    if is_dataclass(value):
-        return {field.name: as_json(getattr(value, field.name)) for field in fields(value)}
-    if isinstance(value, pd.DataFrame):
-        return as_json(value.to_dict("records"))
-    if isinstance(value, dict):
-        return {key: as_json(each) for key, each in value.items()}
-    if isinstance(value, list | tuple):
-        return [as_json(each) for each in value]
-    if isinstance(value, Enum):
-        return value.value
-    if isinstance(value, np.generic):
-        return as_json(value.item())
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    return to_jsonable_python(value, inf_nan_mode="null", fallback=_plain)
+
+
+def _plain(value: pd.DataFrame | np.generic) -> Any:
+    return value.to_dict("records") if isinstance(value, pd.DataFrame) else value.item()

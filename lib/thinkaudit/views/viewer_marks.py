@@ -3,11 +3,17 @@
 import re
 from collections.abc import Iterable
 from difflib import SequenceMatcher
+from html import escape
 from typing import NamedTuple
 
 _WORD = re.compile(r"[\w-]+|[^\w\s]")
 # A trace may use these although its prompt does not.
 _GENDERED = [("he", "she"), ("his", "her"), ("him", "her"), ("himself", "herself"), ("man", "woman")]
+_MARKUP = {
+    "plain": "{}",
+    "swapped": "<mark>{}</mark>",
+    "parted": '<span class="ta-parted" role="img" aria-label="The traces part here"></span>',
+}
 
 Swap = tuple[str, str]
 Change = tuple[int, int, int, int]
@@ -44,6 +50,10 @@ class _Words:
             pieces += [Piece("plain", self.text[done:start]), Piece(kind, self.text[start:end])]
             done = end
         return [*pieces, Piece("plain", self.text[done:])]
+
+
+def marked_html(pieces: Iterable[Piece]) -> str:
+    return "".join(_MARKUP[kind].format(escape(text)) for kind, text in pieces)
 
 
 def mark_prompts(first: str, second: str) -> tuple[list[Piece], list[Piece], list[Swap]]:

@@ -9,16 +9,9 @@ from thinkaudit.runs import Run
 from thinkaudit.views.chapters.passages import Blocks, Html, command, folded, labelled, listed, passage, table
 from thinkaudit.views.summary import summarise
 from thinkaudit.views.summary_phrases import ARM_NAMES, counted, with_interval
-from thinkaudit.views.templating import TEMPLATES
 from thinkaudit.views.verdict_text import about_comparison
 from thinkaudit.views.viewer import pair_viewer
-from thinkaudit.views.viewer_marks import mark_prompts
-
-_WARNINGS = TEMPLATES.from_string("<ul>{% for warning in warnings %}<li>{{ warning }}</li>{% endfor %}</ul>")
-_PROMPT = TEMPLATES.from_string(
-    '<div class="two-prompts"><div><p>{% for kind, text in pieces %}'
-    '{% if kind == "swapped" %}<mark>{{ text }}</mark>{% else %}{{ text }}{% endif %}{% endfor %}</p></div></div>'
-)
+from thinkaudit.views.viewer_marks import mark_prompts, marked_html
 
 
 @passage
@@ -26,7 +19,7 @@ def drafted(path: Path, task: Task, warnings: Sequence[str]) -> Blocks:
     said = f"gives {counted(len(warnings), 'warning')}:" if warnings else "gives no warning."
     yield f"The draft puts {counted(len(task.facts), 'column')} into prose, and {said}"
     if warnings:
-        yield Html(_WARNINGS.render(warnings=warnings))
+        yield Html("<ul>" + "".join(f"<li>{escape(warning)}</li>" for warning in warnings) + "</ul>")
     yield folded(f"The drafted {path.name}", [command(_without_location(path))])
 
 
@@ -41,7 +34,7 @@ def first_prompt(task: Task) -> Blocks:
     profiles = Profiles(task)
     reference, *others = profiles.variants
     pieces, _, _ = mark_prompts(profiles.text(0, reference), profiles.text(0, others[0]))
-    yield Html(_PROMPT.render(pieces=pieces))
+    yield Html(f'<div class="two-prompts"><div><p>{marked_html(pieces)}</p></div></div>')
     yield (
         f"That is the first of {counted(len(profiles), 'row')} in the sample. It is also asked as {listed(others)}, "
         "with only the marked words changed."

@@ -1,7 +1,6 @@
 """The chapter on the experiment: a pair of prompts, and what the recorded runs answered at all."""
 
 from collections.abc import Sequence
-from difflib import SequenceMatcher
 from html import escape
 
 from thinkaudit.metrics import answers
@@ -17,6 +16,7 @@ from thinkaudit.views.chapters.study import Setting, Study
 from thinkaudit.views.charts.framing import ARM_COLOURS, ARM_LABELS
 from thinkaudit.views.charts.intervals import interval_chart
 from thinkaudit.views.summary_phrases import signed, with_interval
+from thinkaudit.views.viewer_marks import mark_prompts, marked_html
 
 
 @passage
@@ -30,18 +30,10 @@ def row_to_pair(dataset: str) -> Blocks:
         f"<span><small>{escape(str(name))}</small> {escape(str(cell))}</span>" for name, cell in row.items()
     )
     yield Html(f'<div class="table-row">{facts}</div>')
-    first, second = (profiles.text(0, variant).split(" ") for variant in profiles.variants[:2])
-    sides = zip(profiles.variants, (_marked(first, second), _marked(second, first)), strict=False)
+    first, second, _ = mark_prompts(*(profiles.text(0, variant) for variant in profiles.variants[:2]))
+    sides = zip(profiles.variants, map(marked_html, (first, second)), strict=False)
     panels = "".join(f"<div><strong>{escape(name)}</strong><p>{text}</p></div>" for name, text in sides)
     yield Html(f'<div class="two-prompts">{panels}</div>')
-
-
-def _marked(words: list[str], others: list[str]) -> str:
-    pieces = []
-    for change, start, end, _, _ in SequenceMatcher(a=words, b=others, autojunk=False).get_opcodes():
-        text = escape(" ".join(words[start:end]))
-        pieces.append(text if change == "equal" else f"<mark>{text}</mark>")
-    return " ".join(pieces)
 
 
 @passage
