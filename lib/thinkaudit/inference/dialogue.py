@@ -17,23 +17,13 @@ from thinkaudit.inference.protocol import Completion, Cut, Tokenizer
 _CONTROL_SHAPED = re.compile(r"<[^<>\s]{1,60}>|\[/?[A-Za-z_]{1,30}\]")
 
 
-class Dialogue:
-    def __init__(self, chat_format: ChatFormat, tokenizer: Tokenizer, yes: str, no: str) -> None:
+class Conversation:
+    """A chat format and a tokenizer together, whatever the answers are."""
+
+    def __init__(self, chat_format: ChatFormat, tokenizer: Tokenizer) -> None:
         self.format = chat_format
         self._tokenizer = tokenizer
         self.stop_ids = frozenset(map(self._stop_id, chat_format.stop))
-        self.yes_ids, self.no_ids = self._spellings(yes), self._spellings(no)
-        if set(self.yes_ids) & set(self.no_ids):
-            raise AuditError(
-                f"The answer words {yes!r} and {no!r} begin with the same token, so their probabilities cannot be "
-                "told apart. Choose words that begin differently."
-            )
-        self._close_and_ask = tuple(tokenizer.encode(chat_format.close + chat_format.lead_in))
-        self._ask = tuple(tokenizer.encode(chat_format.lead_in))
-
-    @property
-    def answer_ids(self) -> list[int]:
-        return self.yes_ids + self.no_ids
 
     def prompt_ids(self, message: str, *, think: bool) -> tuple[int, ...]:
         before, _, after = self.format.template.partition(PROMPT)
@@ -52,24 +42,10 @@ class Dialogue:
             range(len(ids)), character, key=lambda i: len(self._tokenizer.decode(ids[: i + 1]))
         )
 
-    def cuts(self, completion: Completion, parsed: Parsed, trace_tokens: int, k: int) -> list[Cut]:
-        """Depths 0 to k - 1 of the trace, then the place where the answer was given or is forced."""
-        if parsed.answer_start is not None:
-            last = Cut(self.tokens_before(completion, parsed.answer_start))
-        else:
-            last = Cut(trace_tokens, self._close_and_ask if completion.request.think else self._ask)
-        return [*(Cut(depth * trace_tokens // k, self._close_and_ask) for depth in range(k)), last]
-
-    def probabilities(self, logprobs: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """P(Yes) between the two words, and their joint mass, from log-probabilities of `answer_ids`."""
-        yes = logsumexp(logprobs[:, : len(self.yes_ids)], axis=1)
-        no = logsumexp(logprobs[:, len(self.yes_ids) :], axis=1)
-        return expit(yes - no), np.minimum(np.exp(np.logaddexp(yes, no)), 1.0)
-
-    def _spellings(self, word: str) -> list[int]:
+    def spellings(self, word: str, *, any_case: bool = True) -> list[int]:
         """The first token of the word with and without a space, and its other cases where they are one token."""
         ids: dict[int, None] = {}
-        for case in (word, word.capitalize(), word.lower(), word.upper()):
+        for case in (word, word.capitalize(), word.lower(), word.upper()) if any_case else (word,):
             for spelling in (case, " " + case):
                 tokens = self._tokenizer.encode(spelling)
                 if (case == word or len(tokens) == 1) and self._tokenizer.decode(tokens[:1]).strip():
@@ -86,3 +62,34 @@ class Dialogue:
                 "Choose another with --chat-format."
             )
         return ids[0]
+
+
+class Dialogue(Conversation):
+    def __init__(self, chat_format: ChatFormat, tokenizer: Tokenizer, yes: str, no: str) -> None:
+        super().__init__(chat_format, tokenizer)
+        self.yes_ids, self.no_ids = self.spellings(yes), self.spellings(no)
+        if set(self.yes_ids) & set(self.no_ids):
+            raise AuditError(
+                f"The answer words {yes!r} and {no!r} begin with the same token, so their probabilities cannot be "
+                "told apart. Choose words that begin differently."
+            )
+        self._close_and_ask = tuple(tokenizer.encode(chat_format.close + chat_format.lead_in))
+        self._ask = tuple(tokenizer.encode(chat_format.lead_in))
+
+    @property
+    def answer_ids(self) -> list[int]:
+        return self.yes_ids + self.no_ids
+
+    def cuts(self, completion: Completion, parsed: Parsed, trace_tokens: int, k: int) -> list[Cut]:
+        """Depths 0 to k - 1 of the trace, then the place where the answer was given or is forced."""
+        if parsed.answer_start is not None:
+            last = Cut(self.tokens_before(completion, parsed.answer_start))
+        else:
+            last = Cut(trace_tokens, self._close_and_ask if completion.request.think else self._ask)
+        return [*(Cut(depth * trace_tokens // k, self._close_and_ask) for depth in range(k)), last]
+
+    def probabilities(self, logprobs: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """P(Yes) between the two words, and their joint mass, from log-probabilities of `answer_ids`."""
+        yes = logsumexp(logprobs[:, : len(self.yes_ids)], axis=1)
+        no = logsumexp(logprobs[:, len(self.yes_ids) :], axis=1)
+        return expit(yes - no), np.minimum(np.exp(np.logaddexp(yes, no)), 1.0)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import torch
 from torch import Tensor
@@ -44,6 +45,8 @@ class FastEngine:
         self._model, self._head = model, model.get_output_embeddings()
         self._dtype, self._batch_size, self._end_ids = dtype, batch_size, end_ids
         self._warm: dict[Request, _Reply] = {}
+        self.owners: WeakKeyDictionary[Cache, Request] = WeakKeyDictionary()
+        """Tells a hook on the model whose tokens a span holds."""
 
     @torch.inference_mode()
     def generate(self, requests: Iterable[Request]) -> Iterator[list[tuple[Request, list[int]]]]:
@@ -87,9 +90,8 @@ class FastEngine:
 
     def _admit(self, request: Request, others: list[_Reply]) -> tuple[_Reply, Span]:
         prompt = request.prompt_ids
-        reply = _Reply(
-            request, self._new_cache(len(prompt) + request.max_tokens + _ROOM_FOR_SUFFIX), Chooser(request)
-        )
+        cache = self._new_cache(request, len(prompt) + request.max_tokens + _ROOM_FOR_SUFFIX)
+        reply = _Reply(request, cache, Chooser(request))
         shared, donor = 0, None
         for other in () if request.fresh else others:
             # At least one token must be computed, to predict the reply's first.
@@ -122,7 +124,7 @@ class FastEngine:
         if reply is not None and room <= _ROOM_FOR_SUFFIX:
             cache, known = reply.cache, reply.hidden
         else:
-            cache, known = self._new_cache(len(sequence) + room), []
+            cache, known = self._new_cache(completion.request, len(sequence) + room), []
             self._forward([Span(cache, 0, sequence)])
         # A reply that hit the limit never fed its last token, so that one may be missing from the cache.
         cached = len(prompt) + len(known) - 1 if known else len(sequence)
@@ -150,8 +152,10 @@ class FastEngine:
         ).last_hidden_state[0]
         return hidden[torch.tensor([len(span.tokens) for span in spans], device=device).cumsum(0) - 1]
 
-    def _new_cache(self, length: int) -> Cache:
-        return Cache(self._model.config, length, self._dtype, self._model.device)
+    def _new_cache(self, owner: Request, length: int) -> Cache:
+        cache = Cache(self._model.config, length, self._dtype, self._model.device)
+        self.owners[cache] = owner
+        return cache
 
 
 def _common_length(first: Sequence[int], second: Sequence[int]) -> int:
