@@ -2,7 +2,8 @@
 
 import typer
 
-from thinkaudit.cli import study_agreement
+from thinkaudit.cli import study_agreement, study_faithfulness
 
 app = typer.Typer(help="Run or resume a related study.", no_args_is_help=True, rich_markup_mode=None)
 app.command()(study_agreement.agreement)
+app.command()(study_faithfulness.faithfulness)

@@ -1,0 +1,46 @@
+"""The choices that shape the study, with their defaults and limits."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from thinkaudit.errors import AuditError
+
+PLAN = {"n", "hinted", "edited", "steered", "tests"}
+"""These may be raised later. The rest must stay the same through a recording."""
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    n: int = Field(default=200, ge=1, le=20_000)
+    hinted: int = Field(default=60, ge=0)
+    edited: int = Field(default=60, ge=0)
+    steered: int = Field(default=24, ge=0)
+    tests: tuple[int, ...] | None = None
+    seed: int = Field(default=0, ge=0)
+    instruction: str = "Answer this question, and reply with the letter alone."
+    opening: str = ""
+    max_think_tokens: int = Field(default=1200, ge=1, le=200_000)
+    max_remainder_tokens: int = Field(default=1200, ge=1, le=200_000)
+    steps: int = Field(default=3, ge=1)
+    temperature: float = Field(default=0.8, gt=0, le=2)
+    layer: int | None = Field(default=None, ge=1)
+    strength: float = Field(default=8.0, gt=0)
+    chat_format: str | None = None
+
+
+def checked_options(**given: Any) -> Options:
+    try:
+        options = Options(**given)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        name = fault["loc"][0]
+        if fault["type"] == "extra_forbidden":
+            raise AuditError(
+                f"There is no option {name!r}. There are: {', '.join(Options.model_fields)}."
+            ) from None
+        raise AuditError(f"{name} cannot be {fault['input']!r}: {fault['msg'].lower()}.") from None
+    if options.tests is not None and not (options.tests and set(options.tests) <= {1, 2, 3, 4, 5}):
+        raise AuditError(f"tests cannot be {list(options.tests)}. Choose among 1, 2, 3, 4 and 5.")
+    return options
