@@ -2,13 +2,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: paper vllm test-vllm llama-server help book test lint browser audit bench
+.PHONY: paper vllm test-vllm llama-server help book course launch test lint browser audit bench
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-12s %s\n", $$1, $$2 }' Makefile
 
 book: .venv/.with-book ## Build the book into _build/html; needs no torch and no model
 	$(BIN)/jb build . -W
+
+course: .venv/.with-course book ## Pack the offline book, notebooks, data and library into dist/thinkaudit-course.zip
+	$(BIN)/python -m thinkaudit.publishing.course zip
+
+launch: .venv/.with-course ## Write what Binder and Colab open into dist/launch; the Pages workflow runs this
+	$(BIN)/python -m thinkaudit.publishing.course launch
 
 test: lint browser llama-server ## Run the linters, then every test; ARGS go to pytest
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
@@ -57,6 +63,7 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv || { rm -f $@; exit 1; }
 
 .venv/.with-book: EXTRAS = book
+.venv/.with-course: EXTRAS = course
 .venv/.with-transformers: EXTRAS = transformers
 .venv/.with-test: EXTRAS = book,test,transformers,cluster,awq,train
 

@@ -17,6 +17,11 @@ parts:
   - caption: Your own audit
     chapters:
       - file: book/generated/own_table
+  - caption: Course
+    chapters:
+      - file: book/course/syllabus
+      - file: book/course/capstone
+      - file: book/course/teaching
   - caption: Manual
     chapters:
       - file: book/manual/commands

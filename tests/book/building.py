@@ -8,16 +8,18 @@ from urllib.parse import unquote, urlsplit
 
 from bs4 import BeautifulSoup
 
+_SETTINGS = {"THINKAUDIT_PARAMETERS", "THINKAUDIT_REPOSITORY"}
 
-def jb_build(root):
+
+def jb_build(root, **variables):
     """Runs `jb build . -W` with the environment not activated."""
-    env = {name: value for name, value in os.environ.items() if name != "THINKAUDIT_PARAMETERS"}
+    env = {name: value for name, value in os.environ.items() if name not in _SETTINGS} | variables
     command = [Path(sysconfig.get_path("scripts")) / "jb", "build", ".", "-W"]
     return subprocess.run(command, cwd=root, env=env | {"PATH": os.defpath}, capture_output=True, text=True)
 
 
-def built(root):
-    result = jb_build(root)
+def built(root, **variables):
+    result = jb_build(root, **variables)
     assert result.returncode == 0, result.stdout[-3000:] + result.stderr[-3000:]
     return root / "_build/html"
 

@@ -16,7 +16,14 @@ FRONT = "book/generated/index.html"
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
-    return built(write_book(tmp_path_factory.mktemp("scratch")))
+    root = write_book(tmp_path_factory.mktemp("scratch"))
+    front = nbformat.read(root / "notebooks/index.ipynb", as_version=4)
+    front.cells += [
+        nbformat.v4.new_markdown_cell("## Exercises"),
+        nbformat.v4.new_code_cell("pass", metadata={"tags": ["check"]}),
+    ]
+    nbformat.write(front, root / "notebooks/index.ipynb")
+    return built(root, THINKAUDIT_REPOSITORY="lab/course")
 
 
 @pytest.mark.parametrize("width", [DESKTOP, PHONE])
@@ -53,6 +60,17 @@ def test_the_download_has_charts_for_any_viewer(site):
     notebook = nbformat.read(site / "_sources/book/generated/index.ipynb", as_version=4)
     chart = next(output for cell in notebook.cells for output in cell.get("outputs", []))
     assert set(chart.data) == {CHART_MIME, "image/png", "text/plain"}
+
+
+def test_one_setting_gives_a_chapter_its_launch_buttons(site, visit):
+    seen = visit(site / FRONT)
+    seen.page.locator(".dropdown-launch-buttons > button").hover()
+    assert [link.get_attribute("href") for link in seen.page.locator(".dropdown-launch-buttons a").all()] == [
+        "https://mybinder.org/v2/gh/lab/course/launch?urlpath=lab/tree/index.ipynb",
+        "https://colab.research.google.com/github/lab/course/blob/launch/index.ipynb",
+    ]
+    assert seen.faults() == []
+    assert "mybinder" not in (site / "book/generated/status.html").read_text(encoding="utf-8")
 
 
 def test_a_refusal_stops_the_build_without_a_traceback(tmp_path):

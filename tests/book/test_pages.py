@@ -1,19 +1,29 @@
-"""Every page of the real book, built from its sources alone."""
+"""Every page of the real book, built from its sources alone, and the course that is packed with it."""
 # ruff: noqa: F811
 
+import json
+import os
+import re
 import shutil
+import subprocess
+import sys
+import zipfile
 
 import nbformat
 import pytest
 from book.browsing import DESKTOP, PHONE, browser, visit  # noqa: F401
 from book.building import broken_links, built, pages
+from bs4 import BeautifulSoup
 from publishing.scratch import ROOT
+
+from thinkaudit.publishing.course import NAME, write_zip
+from thinkaudit.publishing.editions import Chapters, tagged
 
 pytestmark = pytest.mark.browser
 
 
 @pytest.fixture(scope="module")
-def site(tmp_path_factory):
+def checkout(tmp_path_factory):
     root = tmp_path_factory.mktemp("book") / "checkout"
 
     def ignored(folder, names):
@@ -21,7 +31,22 @@ def site(tmp_path_factory):
         return [name for name in names if name.startswith(".") or name in top]
 
     shutil.copytree(ROOT, root, ignore=ignored)
-    return built(root)
+    built(root)
+    return root
+
+
+@pytest.fixture(scope="module")
+def course(checkout, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("elsewhere")
+    with zipfile.ZipFile(write_zip(checkout, folder)) as archive:
+        archive.extractall(folder)
+    return folder / NAME
+
+
+@pytest.fixture(scope="module")
+def site(course):
+    """The book as it comes out of the zip."""
+    return course / "student/book"
 
 
 @pytest.mark.parametrize(("width", "theme"), [(DESKTOP, "light"), (PHONE, "dark")])
@@ -45,8 +70,70 @@ def test_every_notebook_is_a_page_with_a_download(site):
         nbformat.validate(nbformat.read(site / "_sources/book/generated" / notebook.name, as_version=4))
 
 
-def test_no_path_of_this_machine_is_published(site):
-    for file in [*pages(site), *site.rglob("*.ipynb")]:
+def test_no_path_of_this_machine_is_published(course, checkout):
+    for file in [*pages(course), *course.rglob("*.ipynb")]:
         text = file.read_text(encoding="utf-8")
         assert f"{ROOT}/" not in text, file
-        assert str(site.parents[1]) not in text, file
+        assert str(checkout) not in text, file
+
+
+def test_the_status_page_lists_every_recording_and_who_reads_each_study(site):
+    page = BeautifulSoup((site / "book/generated/status.html").read_bytes(), "html.parser")
+    notebooks, recordings, _ = (table.get_text(" ") for table in page.select("article table"))
+    for file in [
+        *site.parent.glob("data/runs/*/manifest.json"),
+        *site.parent.glob("data/studies/*/study.json"),
+    ]:
+        folder = file.parent.relative_to(site.parent).as_posix()
+        assert folder in recordings.split()
+        assert file.name == "manifest.json" or folder in notebooks.split(), "Pass it to uses_runs"
+
+
+def test_solutions_are_folded_and_no_launch_button_is_shown(site, checkout):
+    syllabus = (site / "book/course/syllabus.html").read_text(encoding="utf-8").partition("<article")[2]
+    for name, source in Chapters.of(checkout).sources.items():
+        file = (site / "book/generated" / name).with_suffix(".html")
+        assert f'href="../generated/{file.name}"' in syllabus.partition("</article>")[0]
+        page = BeautifulSoup(file.read_bytes(), "html.parser")
+        assert not page.select("a[href*=mybinder], a[href*=colab], .dropdown-launch-buttons")
+        assert page.select_one(".objectives li")
+        solutions = [cell for cell in source.cells if tagged(cell, "solution") and cell.cell_type == "code"]
+        *folds, _ = page.select("details.solution:not([open])")
+        assert [fold.pre.get_text().strip() for fold in folds] == [cell.source for cell in solutions]
+        assert len(page.select("details.solution .tag_solution")) == len(page.select(".tag_solution"))
+
+
+def test_only_the_instructors_notebooks_hold_solutions(course, checkout):
+    for name, source in Chapters.of(checkout).sources.items():
+        student, instructor = (
+            nbformat.read(course / side / name, 4) for side in ["student/notebooks", "instructor"]
+        )
+        assert student == nbformat.read(course / "student/book/notebooks" / name, 4)
+        solutions = {
+            cell.source for cell in source.cells if tagged(cell, "solution") and cell.cell_type == "code"
+        }
+        assert solutions <= {cell.source for cell in instructor.cells}
+        assert not any(tagged(cell, "solution", "mistake") or cell.get("outputs") for cell in student.cells)
+        assert json.dumps(instructor).count('"state": "right"') == len(solutions)
+        for notebook in (student, instructor):
+            nbformat.validate(notebook)
+            prose = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
+            assert not re.findall(r"^[`:]{3,}\{.*|\{[\w:]+\}`.*|\]\(\.\./.*", prose, re.MULTILINE), name
+
+
+def test_a_student_notebook_runs_untouched_on_the_packed_wheel_without_torch(course, tmp_path):
+    (wheel,) = course.glob("student/install/*.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(tmp_path)
+    for name in ["torch", "transformers", "sphinx", "pybtex", "hatchling"]:
+        (tmp_path / f"{name}.py").write_text("raise ImportError('not installed')")
+    notebook = nbformat.read(course / "student/notebooks/setup.ipynb", 4)
+    notebook.cells.append(nbformat.v4.new_code_cell("print(DATA)"))
+    nbformat.write(notebook, tmp_path / "in.ipynb")
+    command = [sys.executable, "-m", "thinkaudit", "notebook", "in.ipynb", "--out", "out.ipynb"]
+    subprocess.run(command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(tmp_path)}, check=True)
+    *_, left, data = (cell.outputs[0] for cell in nbformat.read(tmp_path / "out.ipynb", 4).cells[-2:])
+    assert (
+        left.data["text/plain"] == "0 of 2 right. Left: Exercise 1 (still to do), Exercise 2 (still to do)."
+    )
+    assert data.text.strip() == str(tmp_path / "thinkaudit/data")

@@ -10,7 +10,12 @@ from thinkaudit.publishing.parameters import from_file
 
 @pytest.fixture
 def root(tmp_path, monkeypatch):
-    for name in ["data/table.csv", "library/code.py", "theirs/adult/manifest.json"]:
+    for name in [
+        "data/table.csv",
+        "data/studies/a/tables/t/parts/0.parquet",
+        "library/code.py",
+        "theirs/adult/manifest.json",
+    ]:
         (tmp_path / name).parent.mkdir(parents=True)
         (tmp_path / name).write_text("first")
     monkeypatch.setattr(generation, "DATA", tmp_path / "data")
@@ -33,6 +38,8 @@ def test_only_what_changed_is_executed_again(root, monkeypatch):
     assert update(root) == []
     for changed, expected in [
         ("data/table.csv", ["a", "b"]),
+        ("data/studies/a/tables/t/parts/0.parquet", ["a", "b"]),
+        ("data/studies/a/tables/t/parts/1.parquet", ["a", "b"]),
         ("library/code.py", ["a", "b"]),
         ("theirs/adult/manifest.json", ["a"]),
         ("theirs/adult/new-part.parquet", ["a"]),
@@ -68,6 +75,14 @@ def test_a_page_keeps_results_but_nothing_of_this_machine(root):
     assert "hide-input" in cells[2].metadata.tags
     rows = (root / "book/generated/status.md").read_text().splitlines()
     assert any(row.startswith("| `a` |") and row.endswith("| adult |") for row in rows)
+
+
+def test_a_solution_that_fails_its_check_fails_the_build(root):
+    code = "from thinkaudit.publishing import check\n@check\ndef exercise_1(runs):\n    assert runs == 1, 'Not 1.'"
+    write_notebook(root / "notebooks/a.ipynb", "runs = None", code)
+    with pytest.raises(AuditError, match=r"Notebook a: A solution does not pass its check.*Not 1"):
+        update(root)
+    assert not (root / "book/generated/a.ipynb").exists()
 
 
 def test_a_chart_without_alt_text_fails_the_build(root):

@@ -5,6 +5,7 @@ import inspect
 from collections.abc import Callable, Iterable, Mapping, Set
 from html import escape
 from numbers import Real
+from pathlib import Path
 
 from IPython.display import publish_display_data
 
@@ -41,6 +42,12 @@ def progress() -> None:
     left = [f"{name} ({state})" for name, state in sorted(_states.items()) if state != RIGHT]
     heading = f"{len(_states) - len(left)} of {len(_states)} right."
     _show(heading, f"Left: {', '.join(left)}." if left else "", TO_DO if left or not _states else RIGHT, {})
+
+
+def style() -> None:
+    """Lay out the chapter's tables and labels in Jupyter."""
+    css = Path(__file__).with_name("notebook.css").read_text(encoding="utf-8")
+    publish_display_data({"text/html": f"<style>{css}</style>", "text/plain": ""})
 
 
 def _outcome(test: Callable[..., str | None]) -> tuple[str, str]:

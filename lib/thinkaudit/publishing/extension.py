@@ -1,6 +1,7 @@
-"""The Sphinx extension that makes `jb build .` execute the notebooks and draw their charts."""
+"""The Sphinx extension that makes `jb build .` execute the notebooks, draw charts and fold solutions."""
 
 import os
+import shutil
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -10,18 +11,27 @@ from sphinx.config import Config
 from sphinx.util.typing import ExtensionMetadata
 
 from thinkaudit.errors import AuditError
+from thinkaudit.publishing import launch
+from thinkaudit.publishing.editions import Chapters, has_exercises, page_edition
 from thinkaudit.publishing.generation import GENERATED, generate
 from thinkaudit.publishing.pages import with_html_charts
+from thinkaudit.publishing.parameters import read_notebook
 from thinkaudit.views.embedding import CHART_CLASS, chart_script
 
 _SCRIPT = "charts.js"
+_DOWNLOADS = "notebooks"
+_LOGOS = {"Binder": "logo_binder.svg", "Colab": "logo_colab.png"}
 
 
 def setup(app: Sphinx) -> ExtensionMetadata:
+    # A setting, so that Sphinx writes every page again when the buttons are switched on or off.
+    app.add_config_value("launch_repository", "", "env")
     app.connect("config-inited", _generate)
     app.connect("builder-inited", _write_script)
-    app.connect("source-read", _embed_charts)
+    app.connect("source-read", _make_page)
     app.connect("html-page-context", _choose_scripts)
+    app.connect("html-page-context", _add_launch_buttons, priority=600)
+    app.connect("build-finished", _write_student_notebooks)
     app.connect("build-finished", _open_at_front_page, priority=400)
     return {"parallel_read_safe": True}
 
@@ -34,6 +44,7 @@ def _generate(app: Sphinx, config: Config) -> None:
     if not jobs.isdecimal() or int(jobs) < 1:
         raise SystemExit(f"THINKAUDIT_JOBS must be a whole number from 1 up, not {jobs!r}.")
     try:
+        config.launch_repository = launch.repository()
         generate(root, parameter_file, jobs=int(jobs))
     except AuditError as error:
         raise SystemExit(str(error)) from None
@@ -46,10 +57,46 @@ def _write_script(app: Sphinx) -> None:
         (static / _SCRIPT).write_text(chart_script(), encoding="utf-8")
 
 
-def _embed_charts(app: Sphinx, docname: str, source: list[str]) -> None:
+def _make_page(app: Sphinx, docname: str, source: list[str]) -> None:
     path = Path(app.env.doc2path(docname, base=False))
     if path.parent == GENERATED and path.suffix == ".ipynb":
-        source[0] = with_html_charts(source[0])
+        source[0] = page_edition(with_html_charts(source[0]), _invitation(app, path.name))
+
+
+def _invitation(app: Sphinx, notebook: str) -> str:
+    download = f'<a href="../../{_DOWNLOADS}/{notebook}" download>student notebook</a>'
+    text = f"Work these in the {download}, which checks your answers."
+    if app.config.launch_repository:
+        links = launch.links(app.config.launch_repository, notebook)
+        text += f" It also opens on {' or '.join(f'[{host}]({address})' for host, address in links.items())}."
+    return text
+
+
+def _add_launch_buttons(
+    app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: object
+) -> None:
+    """The theme's own buttons would open book/generated/, which is not in the repository."""
+    notebook = Path(app.srcdir) / f"{page}.ipynb"
+    if app.config.launch_repository and notebook.is_file() and has_exercises(read_notebook(notebook)):
+        buttons = [
+            {"type": "link", "text": host, "tooltip": f"Open on {host}", "url": address}
+            | {"icon": f"_static/images/{_LOGOS[host]}"}
+            for host, address in launch.links(app.config.launch_repository, notebook.name).items()
+        ]
+        group = {
+            "type": "group",
+            "tooltip": "Run this chapter",
+            "icon": "fas fa-rocket",
+            "label": "launch-buttons",
+        }
+        context["header_buttons"].insert(0, group | {"buttons": buttons})
+
+
+def _write_student_notebooks(app: Sphinx, error: Exception | None) -> None:
+    if not error and app.builder.format == "html":
+        folder = Path(app.outdir) / _DOWNLOADS
+        shutil.rmtree(folder, ignore_errors=True)
+        Chapters.of(Path(app.srcdir)).write_for_students(folder)
 
 
 def _choose_scripts(app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: object) -> None:

@@ -13,7 +13,7 @@ import nbformat
 from pydantic import ValidationError
 
 from thinkaudit.errors import AuditError
-from thinkaudit.publishing.pages import declared_runs, publishable, with_html_charts
+from thinkaudit.publishing.pages import declared_runs, publishable, require_solved, with_html_charts
 from thinkaudit.publishing.parameters import Parameters, from_file
 from thinkaudit.publishing.runner import notebooks_in, run_notebook
 from thinkaudit.publishing.status import Execution, status_page, versions
@@ -57,7 +57,7 @@ def generate(root: Path, parameter_file: Path, *, jobs: int = 2) -> list[str]:
         finally:
             pool.shutdown(cancel_futures=True)
 
-    status, text = folder / "status.md", status_page(dict(sorted(executions.items())))
+    status, text = folder / "status.md", status_page(dict(sorted(executions.items())), DATA)
     if not status.exists() or status.read_text(encoding="utf-8") != text:
         status.write_text(text, encoding="utf-8")
     return list(stale)
@@ -73,6 +73,7 @@ def _execute(root: Path, notebook: Path, parameters: Parameters, fingerprint: st
     page = nbformat.writes(publishable(executed, paths | {str(DATA): "data", str(root): "."}))
     try:
         with_html_charts(page)
+        require_solved(executed)
     except AuditError as error:
         raise AuditError(f"Notebook {notebook.stem}: {error}") from error
     (folder / notebook.name).write_text(page, encoding="utf-8")

@@ -6,7 +6,9 @@ from typing import Any
 
 import nbformat
 
+from thinkaudit.errors import AuditError
 from thinkaudit.publishing.authoring import RUNS_MIME
+from thinkaudit.publishing.exercises import CHECK_MIME, RIGHT
 from thinkaudit.views.embedding import CHART_MIME, chart_html
 
 
@@ -15,11 +17,19 @@ def declared_runs(notebook: nbformat.NotebookNode) -> list[str]:
     return sorted({run for data in _displays(notebook) for run in data.get(RUNS_MIME, {}).get("runs", [])})
 
 
+def require_solved(notebook: nbformat.NotebookNode) -> None:
+    """A check only reports, so this is what keeps a wrong solution out of the book."""
+    for data in _displays(notebook):
+        if CHECK_MIME in data and data[CHECK_MIME]["state"] != RIGHT:
+            raise AuditError(f"A solution does not pass its check. {data['text/plain']}")
+
+
 def publishable(notebook: nbformat.NotebookNode, paths: Mapping[str, str]) -> nbformat.NotebookNode:
     """A copy without timings, progress or this machine's `paths`, which map to what stands in for them."""
     notebook = nbformat.from_dict(_without_paths(notebook, paths))
     notebook.metadata.pop("papermill", None)
     notebook.metadata["kernelspec"] = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    notebook.cells = [cell for cell in notebook.cells if "mistake" not in cell.metadata.get("tags", [])]
     show_parameters = True
     for number, cell in enumerate(notebook.cells):
         cell["id"] = f"cell-{number}"

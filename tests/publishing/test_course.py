@@ -1,0 +1,109 @@
+import importlib.util
+import subprocess
+import sys
+
+import nbformat
+import numpy as np
+import pandas as pd
+import pytest
+from publishing.scratch import ROOT
+
+from thinkaudit.errors import AuditError
+from thinkaudit.publishing import check, exercises, fingerprint, launch
+from thinkaudit.publishing.course import write_launch_branch, write_zip
+from thinkaudit.publishing.plain_markdown import plain_markdown, read_citations
+
+
+@pytest.fixture
+def shown(monkeypatch):
+    outputs = []
+    monkeypatch.setattr(exercises, "publish_display_data", outputs.append)
+    monkeypatch.setattr(exercises, "_states", {})
+    return outputs
+
+
+@pytest.mark.parametrize(
+    ("answer", "feedback"),
+    [
+        ("", "still to do. Fill in x above"),
+        ("x = ...", "still to do. Fill in x above"),
+        ("def x(): raise NotImplementedError", "still to do. Fill in x above"),
+        ("def x(): return 1", "not right yet. Is <b> too small?"),
+        ("x = 2", "stopped by an error. TypeError: 'int' object is not callable"),
+        ("def x(): return 2", "right. It is 2."),
+    ],
+)
+def test_a_check_reports_and_never_raises(shown, answer, feedback):
+    test = "@check\ndef exercise_1(x):\n    assert x() == 2, 'Is <b> too small?'\n    return f'It is {x()}.'"
+    exec(f"{answer}\n{test}", {"check": check})
+    exercises.progress()
+    outcome, progress = shown
+    assert outcome["text/plain"].startswith(f"Exercise 1: {feedback}")
+    assert "<b>" not in outcome["text/html"]
+    assert progress["text/plain"].startswith(f"{int(feedback.startswith('right'))} of 1 right.")
+
+
+def test_a_fingerprint_ignores_form_but_not_content():
+    groups = [
+        [3, 3.0, np.int64(3), np.float32(3.001)],
+        [0, -0.001],
+        [3.01],
+        [[1, 2], (1.0, 2.0), np.array([1, 2]), pd.Series([1, 2])],
+        [[2, 1]],
+        ["Age", " age"],
+        [{"a", "b"}, frozenset("BA")],
+        [{"a": 1, "b": 2}, {"b": 2.0, "a": np.int8(1)}],
+        [{"a": 2, "b": 1}],
+    ]
+    prints = [set(map(fingerprint, group)) for group in groups]
+    assert [len(each) for each in prints] == [1] * len(groups)
+    assert len(set.union(*prints)) == len(groups)
+
+
+def test_myst_becomes_plain_markdown(tmp_path):
+    (tmp_path / "r.bib").write_text(
+        '@misc{one, author={de M{\\"u}ller, A. and Two, B.}, year={2020}}\n'
+        "@misc{many, author={A, A. and B, B. and C, C.}, year={2021}}"
+    )
+    untouched = "```bash\nrun [x](a.md)\n```\n\n`[y](a.md)` and [out](https://example.org/a.md), $\\hat{y}$"
+    source = (
+        "```{container} lede\nWhy, asks {cite:t}`one`?\n```\n\nArm\n: A {term}`way <Arm>` {cite:p}`one,many`.\n\n"
+        ":::{admonition} Mind\n:class: tip\nSee [this](b.ipynb#part), [that](../m.md#x) and [here](#top).\n:::\n\n"
+    )
+    assert plain_markdown(source + untouched, read_citations(tmp_path / "r.bib"), ["b.ipynb"]) == (
+        "Why, asks de Müller and Two (2020)?\n\n**Arm.** A way (de Müller and Two, 2020; A et al., 2021).\n\n"
+        "**Mind**\n\nSee [this](b.ipynb), that and here.\n\n" + untouched
+    )
+
+
+def test_the_launch_branch_holds_what_its_links_and_first_cells_name(tmp_path, monkeypatch):
+    branch = write_launch_branch(ROOT, tmp_path, "lab/course")
+    (wheel,) = branch.glob("*.whl")
+    assert (branch / "requirements.txt").read_text().split() == ["-c", "constraints.txt", f"./{wheel.name}"]
+    assert (branch / "constraints.txt").is_file()
+    set_up = next(
+        cell for cell in nbformat.read(branch / "btm.ipynb", 4).cells if cell.cell_type == "code"
+    ).source
+
+    commands = []
+    monkeypatch.setattr(subprocess, "run", lambda command, check: commands.append(" ".join(command)))
+    exec(set_up, {})
+    assert commands == []
+    monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
+    monkeypatch.setattr(sys.modules["pandas"], "__version__", "2.2.2")
+    with pytest.raises(SystemExit, match="pandas was upgraded"):
+        exec(set_up, {})
+    packages, library = commands
+    assert "pandas>=" in packages
+    assert "ipykernel" not in packages
+    assert library.endswith(f"https://raw.githubusercontent.com/lab/course/launch/{wheel.name}")
+
+
+def test_refusals_name_the_remedy(tmp_path, monkeypatch):
+    with pytest.raises(AuditError, match="make course"):
+        write_zip(tmp_path, tmp_path)
+    with pytest.raises(AuditError, match="Set THINKAUDIT_REPOSITORY"):
+        write_launch_branch(ROOT, tmp_path, "")
+    monkeypatch.setenv(launch.VARIABLE, "https://github.com/lab/course")
+    with pytest.raises(AuditError, match="as owner/name"):
+        launch.repository()
