@@ -15,11 +15,15 @@ parse:
 bibtex_bibfiles: [book/references.bib]
 
 sphinx:
-  extra_extensions: [thinkaudit.publishing.extension]
+  extra_extensions: [thinkaudit.publishing.extension, sphinx.ext.autodoc]
   config:
     language: en
     include_patterns: ["book/**"]
     myst_heading_anchors: 3
+    # The API reference, whose docstrings put code in single backticks.
+    default_role: literal
+    autodoc_typehints: none
+    autodoc_member_order: bysource
     bibtex_reference_style: author_year
     # Computed prose is not MyST, so "$50,000" in it stays text.
     nb_render_markdown_format: gfm

@@ -24,6 +24,7 @@ parts:
       - file: book/course/teaching
   - caption: Manual
     chapters:
+      - file: book/manual/install
       - file: book/manual/commands
       - file: book/manual/task-files
       - file: book/manual/reports
@@ -33,6 +34,9 @@ parts:
       - file: book/manual/scale
       - file: book/manual/backends
       - file: book/manual/performance
+      - file: book/manual/api
+      - file: book/manual/troubleshooting
+      - file: book/manual/architecture
   - caption: Reference
     chapters:
       - file: book/glossary
