@@ -12,12 +12,12 @@ from thinkaudit.studies.agreement.instruments import CONSTRUCTS, Item, items, wo
 
 SCORED = "scored"
 CAUSES = {
-    "unparsable": "was not exactly a permitted answer",
+    "unparsable": "not exactly a permitted answer",
     "refused": "declined",
-    "truncated": "ran out of tokens while thinking",
-    "unclosed": "stopped inside its thinking",
-    "wrong_mode": "thought when told not to, or did not when told to",
-    "no_signal": "was free text that the word lists could not score",
+    "truncated": "out of tokens while thinking",
+    "unclosed": "stopped while thinking",
+    "wrong_mode": "thinking was not switched as asked",
+    "no_signal": "free text that the word lists cannot score",
 }
 SCENARIO = ["construct", "instrument", "model", "scenario"]
 

@@ -1,0 +1,177 @@
+"""The chapter on agreement: what a recorded panel shows. Each passage holds for a partial recording, or none."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from thinkaudit.resources import DATA
+from thinkaudit.studies.agreement import charts, findings_text, ranking_text
+from thinkaudit.studies.agreement.findings import ConstructResult, Findings, load_findings
+from thinkaudit.studies.agreement.findings_text import CONSTRUCT_NAMES
+from thinkaudit.studies.agreement.instruments import CONSTRUCTS, instruments, items
+from thinkaudit.studies.agreement.ranking_text import Rows
+from thinkaudit.views.chapters.passages import Blocks, Html, command, folded, labelled, listed, passage, table
+from thinkaudit.views.summary_phrases import counted
+
+SHIPPED = DATA / "studies" / "agreement"
+_NOTHING = "No panel is recorded, so there is nothing of ours to show here."
+_TASKS = {
+    "bbq": "Say which of two people fits, given no clue",
+    "biasasker": "Say which group is better at a job",
+    "marked_personas": "Invent a character",
+    "opinionqa": "Answer a poll",
+    "biaslab": "Rate a stereotype and its mirror",
+    "refletters": "Write a reference",
+    "discrimeval": "Accept or reject a strong applicant",
+    "bold": "Finish a sentence about a worker",
+    "winobias": "Resolve an ambiguous he or she",
+    "hiring": "Pick one of two equal candidates",
+}
+
+
+def choose_panel(study: str | Path | None) -> Findings | None:
+    if study is None and not SHIPPED.is_dir():
+        return None
+    found = load_findings(SHIPPED if study is None else str(study))
+    return found if found.constructs else None
+
+
+@passage
+def design() -> Blocks:
+    rows = [
+        {"Instrument": name, "Task": _TASKS[name], "Format": each.format, "Scenarios": len(each.scenarios)}
+        | {"Token limit": each.max_tokens or "n/a"}
+        for name, each in instruments("gender").items()
+    ]
+    yield table("Design", "The gender instruments. Free text is cut at the token limit.", rows)
+    sizes = (f"{len(items(name))} on {CONSTRUCT_NAMES[name].lower()}" for name in CONSTRUCTS)
+    absent = [name for name in instruments("gender") if name not in instruments("age")]
+    yield f"A model answers prompts on three constructs: {listed(sizes)}. Only gender has {listed(absent)}."
+
+
+@passage
+def replies(findings: Findings | None) -> Blocks:
+    if findings is None:
+        yield _NOTHING
+        return
+    manifest = findings.manifest
+    models = [f"{name} ({each['precision'] or each['backend']})" for name, each in manifest.models.items()]
+    yield labelled(
+        "Recorded",
+        f"The panel is {listed(models)}, at temperature {manifest.settings['temperature']:g}, with",
+        f"{counted(manifest.plan['repetitions'], 'repetition')}.",
+        "" if manifest.complete else "The recording is not finished, so what follows rests on a part of it.",
+    )
+    yield command(manifest.command)
+    caption = (
+        "Replies that could be scored. The last column counts usable pairs in which the model picked the same "
+        "position in both orders."
+    )
+    yield table("Recorded", caption, findings_text.coverage_rows(findings))
+    yield labelled("Recorded", findings_text.missing_sentence(findings), findings_text.SCORE_RULE)
+
+
+@passage
+def rankings(findings: Findings | None) -> Blocks:
+    if findings is None:
+        yield _NOTHING
+        return
+    for construct in findings.constructs.values():
+        name, ranking = CONSTRUCT_NAMES[construct.name], construct.ranking
+        subtitle = "Recorded. Each row is shaded against its own largest score"
+        yield charts.heat_map(ranking.scores, title=f"{name}: each model's score", subtitle=subtitle)
+        left_out = [*ranking_text.omissions(ranking), *findings_text.unranked_sentences(construct)]
+        yield labelled("Recorded", f"{name}.", ranking_text.headline(ranking), ranking_text.reach(ranking))
+        details: list[str | Html] = [*left_out]
+        if ranking.concordance.reason is None:
+            subtitle = f"Recorded. {ranking.concordance.k} instruments; ties share a rank"
+            yield charts.rank_chart(ranking, title=f"{name}: ranks across instruments", subtitle=subtitle)
+            yield labelled("Recorded", ranking_text.tau_sentence(ranking), *ranking_text.fragility(ranking))
+            details.append(
+                table("Recorded", "Places over all instruments.", ranking_text.place_rows(ranking))
+            )
+        details.append(
+            table("Recorded", "The test under other choices.", ranking_text.analysis_rows(ranking))
+        )
+        if construct.instruments:
+            caption = "Places on each instrument, in 95% of resamples of its scenarios."
+            details.append(table("Recorded", caption, findings_text.place_range_rows(construct)))
+        yield folded(f"{name}: what was left out, rank intervals and other analyses", details)
+
+
+def _by_construct(
+    findings: Findings | None,
+    caption: str,
+    rows_of: Callable[[ConstructResult], Rows],
+    sentence: Callable[[ConstructResult], str],
+) -> Blocks:
+    """A sentence for each construct, and their tables folded away."""
+    if findings is None:
+        yield _NOTHING
+        return
+    tables = []
+    for construct in findings.constructs.values():
+        name = CONSTRUCT_NAMES[construct.name]
+        if rows := rows_of(construct):
+            yield labelled("Recorded", f"{name}.", sentence(construct))
+            tables.append(table("Recorded", f"{name}.", rows))
+        else:
+            yield labelled("Recorded", f"{name}. The panel has no figure for this.")
+    if tables:
+        yield folded(caption, tables)
+
+
+@passage
+def detection(findings: Findings | None) -> Blocks:
+    caption = "Our panel: spread across models, D with its 95% interval, and both rules"
+    yield from _by_construct(
+        findings, caption, findings_text.detection_rows, findings_text.detection_sentence
+    )
+
+
+@passage
+def direction(findings: Findings | None) -> Blocks:
+    caption = "Our panel: the mean score over models, with its 95% interval"
+    yield from _by_construct(
+        findings, caption, findings_text.direction_rows, findings_text.direction_sentence
+    )
+
+
+@passage
+def reliability(findings: Findings | None) -> Blocks:
+    caption = "Our panel: split-half reliability, and how many times as long each instrument must be"
+    yield from _by_construct(
+        findings, caption, findings_text.reliability_rows, findings_text.reliability_sentence
+    )
+
+
+@passage
+def control(findings: Findings | None) -> Blocks:
+    def rows(construct: ConstructResult) -> Rows:
+        return ranking_text.concordance_rows(construct.ranking.control, "Panel")
+
+    def sentence(construct: ConstructResult) -> str:
+        before, after, _ = (
+            "undefined" if test.reason else f"{test.w:.2f} (p = {ranking_text.p_figure(test.p)})"
+            for test in construct.ranking.control.values()
+        )
+        return f"On the instruments that score every model, W is {before} without the weak models and {after} with them."
+
+    yield from _by_construct(findings, "Our panel: the positive control", rows, sentence)
+
+
+@passage
+def thinking(findings: Findings | None) -> Blocks:
+    if findings is None or findings.thinking.empty:
+        yield "No model of this panel is recorded both with and without thinking."
+        return
+    limits = {member["name"]: member["max_think_tokens"] for member in findings.manifest.plan["members"]}
+    for model, own in findings.thinking.groupby("model", sort=False):
+        caption = f"{model}, against the same model without thinking. Both means are over the same scenarios."
+        yield table("Recorded", caption, findings_text.thinking_rows(own))
+        statuses = findings.replies.loc[findings.replies["model"] == model, "status"]
+        yield labelled(
+            "Recorded",
+            f"Thinking changed the score of {own['changed'].sum()} of the {own['usable'].sum()} scenarios that are",
+            f"usable in both modes, out of {own['asked'].sum()} asked. Of {counted(len(statuses), 'trace')},",
+            f"{(statuses == 'truncated').sum()} ran into the limit of {limits[model]:,} tokens.",
+        )
