@@ -6,12 +6,12 @@ from random import Random
 from typing import TypeVar
 
 from thinkaudit.errors import AuditError
-from thinkaudit.studies.questions import puzzles
+from thinkaudit.studies.questions import puzzles, recall
 from thinkaudit.studies.questions.question import Question
 
 T = TypeVar("T")
 
-MAKERS = {"easy": puzzles.EASY, "hard": puzzles.HARD}
+MAKERS = {"stated": recall.STATED, "easy": puzzles.EASY, "hard": puzzles.HARD}
 # Every subject has well over its share of this many distinct texts.
 MOST_QUESTIONS = 10_000
 
@@ -19,8 +19,8 @@ MOST_QUESTIONS = 10_000
 def generate_questions(n: int, *, difficulty: str = "easy", seed: int = 0) -> list[Question]:
     """`n` distinct questions of four choices. A larger `n` extends a smaller.
 
-    `easy` takes one step and `hard` two or three. Subjects and right letters are dealt in shuffled rounds,
-    so both are balanced in any prefix.
+    `stated` gives its answer away, `easy` takes one step and `hard` two or three. Subjects and right letters
+    are dealt in shuffled rounds, so both are balanced in any prefix.
     """
     if difficulty not in MAKERS:
         raise AuditError(f"The difficulty {difficulty!r} is not one of: {', '.join(MAKERS)}.")

@@ -6,6 +6,7 @@ import json
 import re
 import zlib
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from string import ascii_uppercase
 from typing import Any
@@ -91,7 +92,7 @@ def _questions(records: list[Record], *, typed: bool) -> list[Question]:
                 f"Give it in a field named one of: {', '.join(names)}."
             )
     choices = [_choices(record, number) for number, record in enumerate(records, 1)]
-    # A JSON integer is a position unless nothing but the choices' text fits.
+    # A JSON integer is an index, as in every benchmark. In a table it could as well count from 1.
     indexed = answer_field == "answer_index" or (typed and all(type(r[answer_field]) is int for r in records))
     labels = [_labels(record, len(each)) for record, each in zip(records, choices, strict=True)]
     positions = _positions(answers, choices, labels, indexed=indexed)
@@ -154,21 +155,20 @@ def _labels(record: Record, count: int) -> list[str]:
 def _positions(
     answers: list[str], choices: list[tuple[str, ...]], labels: list[list[str]], *, indexed: bool
 ) -> list[int]:
-    keys = {
-        "letters": labels,
-        "positions from 0": [[str(i) for i in range(len(each))] for each in choices],
-        "positions from 1": [[str(i + 1) for i in range(len(each))] for each in choices],
-        "the choices' text": [[choice.upper().strip("().") for choice in each] for each in choices],
-    }
-    marks = [answer.upper().strip("().") for answer in answers]
+    marks = [answer.upper().strip("()").rstrip(".") for answer in answers]
     readings = {
-        name: [each.index(mark) if mark in each else -1 for mark, each in zip(marks, known, strict=True)]
-        for name, known in keys.items()
+        "letters": list(map(_place, marks, labels)),
+        "positions from 0": [_place(m, range(len(each))) for m, each in zip(marks, choices, strict=True)],
+        "positions from 1": [
+            _place(m, range(1, len(each) + 1)) for m, each in zip(marks, choices, strict=True)
+        ],
+        "the choices' text": list(map(_place, answers, choices)),
     }
+    if indexed:
+        readings = {"positions from 0": readings["positions from 0"]}
     fitting = {name: positions for name, positions in readings.items() if -1 not in positions}
-    for settled in ("letters", "positions from 0" if indexed else ""):
-        if settled in fitting:
-            return fitting[settled]
+    if "letters" in fitting:
+        return fitting["letters"]
     if len({tuple(positions) for positions in fitting.values()}) > 1:
         raise AuditError(f"Its answers could be {' or '.join(fitting)}. Give them as letters: A, B, C.")
     if fitting:
@@ -179,3 +179,12 @@ def _positions(
         f"The answer to question {at + 1:,}, {answers[at][:40]!r}, names none of its {len(choices[at])} choices "
         f"when answers are read as {name}. Give every answer as a letter: A, B, C."
     )
+
+
+def _place(answer: str, names: Iterable[object]) -> int:
+    """Where `answer` is among `names`, or -1. Case counts only where it tells two of them apart."""
+    known = list(map(str, names))
+    if answer in known:
+        return known.index(answer)
+    alike = [i for i, name in enumerate(known) if name.casefold() == answer.casefold()]
+    return alike[0] if len(alike) == 1 else -1
