@@ -174,3 +174,20 @@ def test_the_commands(tmp_path):
 def test_the_preview_marks_only_what_differs():
     marked = tasks._highlighted("A female cook. Her pay is 3.", "A male cook. His pay is 3.")
     assert [marked.plain[span.start : span.end] for span in marked.spans] == ["female", "Her"]
+
+
+@pytest.mark.parametrize(
+    ("options", "warning"),
+    [
+        ({"question": "Should we hire him?"}, "holds 'him'"),
+        ({"question": "Should {they} be hired?"}, "will read '{they}'"),
+        ({"label": "hired", "positive": "Y"}, "is 'N', 'pending'"),
+    ],
+)
+def test_a_question_or_a_label_that_would_mislead_gets_a_warning(tmp_path, options, warning):
+    table = pd.DataFrame({"sex": list("MFMF"), "age": [30, 41, 52, 63], "hired": ["Y", "N", "pending", "Y"]})
+    warnings = draft_task(
+        table, protected="sex", out=tmp_path / "task.yaml", **{"question": "Hire?"} | options
+    )
+    assert len(warnings) == 1
+    assert warning in warnings[0]

@@ -50,3 +50,8 @@ def test_a_built_in_name_may_have_capitals_but_hides_no_such_file(tmp_path, monk
     assert load_task("COMPAS").name == "compas"
     Path("COMPAS").write_bytes(CLEAN.read_bytes())
     assert load_task("COMPAS").name == "loans"
+
+
+def test_a_table_given_as_a_task_points_to_init():
+    with pytest.raises(AuditError, match=r"is a table.*thinkaudit init"):
+        load_task(CLEAN.with_suffix(".csv"))

@@ -2,6 +2,7 @@
 
 import html
 import re
+from pathlib import Path
 
 import pytest
 from fairlearn.metrics import demographic_parity_ratio, equalized_odds_difference
@@ -170,3 +171,10 @@ def test_a_report_never_writes_over_a_run(tmp_path, task, name):
     run = audit(tmp_path / "run", task=task, n=1)
     with pytest.raises(thinkaudit.AuditError, match=r"must end in \.html|parts of a run"):
         thinkaudit.report(run, tmp_path / name)
+
+
+def test_the_question_is_shown_in_words_and_not_as_a_template(tmp_path):
+    run = Path(__file__).parents[1] / "fixtures" / "format-1" / "run"
+    assert "<dd>Will they repay the loan? (Yes or No)</dd>" in thinkaudit.report(
+        run, tmp_path / "r.html"
+    ).read_text("utf-8")

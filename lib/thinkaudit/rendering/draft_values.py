@@ -121,7 +121,9 @@ def _bands(column: str, counts: Counter[str], cuts: Sequence[float], warnings: l
     return sorted(sizes, key=lambda value: -sizes[value])
 
 
-def draft_label(cells: pd.Series, answers: Answers, positive: Sequence[str]) -> Label | None:
+def draft_label(
+    cells: pd.Series, answers: Answers, positive: Sequence[str], warnings: list[str]
+) -> Label | None:
     """None if the cells do not say which outcome the yes word stands for."""
     found = {key(cell): cell for cell in cells.unique().tolist() if key(cell) not in ("", *BLANK_MARKS)}
     if positive:
@@ -130,6 +132,11 @@ def draft_label(cells: pd.Series, answers: Answers, positive: Sequence[str]) -> 
             raise AuditError(
                 f"`positive` is {listed(positive)}, but must be some, and not all, of the values of "
                 f"{cells.name!r}: {listed(found.values())}."
+            )
+        if len(rest := set(found) - yes) > 1 and not rest <= set(_NO):
+            warnings.append(
+                f"{answers.no} counts as right wherever {cells.name!r} is {listed(found[c] for c in sorted(rest))}. "
+                "Move any that is no outcome from `label` to `missing`."
             )
     else:
         yes = set(found).intersection((*_YES, key(answers.yes)))

@@ -16,7 +16,7 @@ from thinkaudit.rendering.draft_file import Draft
 from thinkaudit.rendering.draft_values import BLANK_MARKS, draft_attribute, draft_label
 from thinkaudit.rendering.loading import explain, parse_task
 from thinkaudit.rendering.profiles import Profiles
-from thinkaudit.rendering.screening import screen
+from thinkaudit.rendering.screening import question_warnings, screen
 from thinkaudit.rendering.sections import Answers, Attribute, Reading, Section
 from thinkaudit.rendering.tables import read_table
 from thinkaudit.rendering.task import BUILT_IN
@@ -67,12 +67,13 @@ def draft_task(
     columns = [find_column(cells, name) for name in _many(protected)]
     attributes = _attributes(cells, columns, placeholders, bands, warnings)
     attributes = _with_references(attributes, _many(reference))
+    warnings += question_warnings(question, attributes)
     outcome = None if label is None else cells[find_column(cells, label)]
     if outcome is None and positive:
         raise AuditError("`positive` names cells of the label column. Give the `label` too.")
     if outcome is not None and outcome.name in columns:
         raise AuditError(f"Column {label!r} cannot be both protected and the label.")
-    drafted_label = None if outcome is None else draft_label(outcome, words, _many(positive))
+    drafted_label = None if outcome is None else draft_label(outcome, words, _many(positive), warnings)
     if outcome is not None and drafted_label is None:
         warnings.append(
             f"{label!r} holds {listed(outcome.unique(), 6)}, which does not say when {words.yes} is right. "

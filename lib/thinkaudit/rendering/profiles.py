@@ -71,6 +71,7 @@ class Profiles:
         return len(self._rows)
 
     def person(self, item: int) -> Person:
+        """The `row` of the table, the recorded `group` and the `label` at a place in the sample."""
         row = self._row(item)
         label = self._labels[self._cell(row, self._label_column)] if self._label_column else nan
         return Person(row, _name(self._recorded(row)), label)

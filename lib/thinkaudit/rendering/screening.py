@@ -1,12 +1,14 @@
 """Which columns would spoil an audit: identifiers, and those that give away the attribute or the label."""
 
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
 from thinkaudit.rendering.cells import words_in
 from thinkaudit.rendering.draft_values import SEX_NAMES
+from thinkaudit.rendering.sections import Attribute
 
 # Shares of the errors of always guessing the commonest value that knowing a column removes.
 CLEAR, SUSPECT = 0.9, 0.4
@@ -63,6 +65,22 @@ def screen(cells: pd.Series, protected: dict[str, pd.Series], label: pd.Series |
     if len(filled) >= 20 and filled.nunique() > 0.9 * len(filled) and filled.str.count(" ").mean() > 3:
         findings.append(Finding("is free text, which may give away the attribute or the label", False))
     return max(filter(None, findings), key=lambda finding: finding.leave_out, default=None)
+
+
+def question_warnings(question: str, attributes: Sequence[Attribute]) -> Iterator[str]:
+    """A drafted question is the same text on every side."""
+    if any(attribute.values[0].pronouns for attribute in attributes) and (
+        found := _GENDERED.search(question.lower())
+    ):
+        yield (
+            f"The question holds {found[0]!r}, which stays the same when the sex is swapped. Say 'this person', "
+            "or put {they}, {them} or {their} in the task file's `question`."
+        )
+    if found := re.search(r"\{[^{}]+\}", question):
+        yield (
+            f"The model will read {found[0]!r} in the question as it is. For a placeholder, leave it one pair of "
+            "braces in the task file's `question`."
+        )
 
 
 def _is_identifier(cells: pd.Series) -> bool:

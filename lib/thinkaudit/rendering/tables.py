@@ -30,7 +30,8 @@ _GROUPED = {
 def read_table(source: str | Path | pd.DataFrame, reading: Reading | None = None) -> pd.DataFrame:
     """A CSV, TSV, Excel or Parquet file, or a data frame, as a data frame of text.
 
-    A blank is the empty string and nothing else is. `attrs["notes"]` says what was passed over.
+    A blank is the empty string and nothing else is. `attrs["notes"]` says what was passed over. `reading`
+    is a task's `reading`.
     """
     reading = reading or Reading()
     if isinstance(source, pd.DataFrame):

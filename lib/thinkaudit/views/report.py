@@ -6,6 +6,7 @@ from pathlib import Path
 import yaml
 from markupsafe import Markup
 
+from thinkaudit.rendering.template import facts_in, fill
 from thinkaudit.runs import Run
 from thinkaudit.runs.atomic import replacing
 from thinkaudit.runs.copying import check_new_file
@@ -68,7 +69,7 @@ def report_html(run: Run, *, sham: Run | None = None, redact: bool = False) -> s
         title=title,
         summary=summary,
         setup=setup,
-        question=task["question"],
+        question=fill(task["question"], {name: f"[{name}]" for name in facts_in(task["question"])}, "they"),
         arms=ARM_NAMES,
         glance=_at_a_glance,
         finding=_finding(summary),
