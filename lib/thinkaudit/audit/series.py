@@ -6,7 +6,9 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from statistics import fmean
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
@@ -72,21 +74,24 @@ class Setting:
     def outline(self) -> dict[str, Any]:
         """What it would cost, before retests, worked out without the model or its tokenizer."""
         options = self.options
-        profiles = Profiles(load_task(self.task), seed=options.seed, sham=options.sham, pilot=options.pilot)
-        texts = [
-            profiles.text(item, profiles.variants[0]) for item in range(min(len(profiles), _ROWS_TO_MEASURE))
-        ]
-        per_arm = options.n * len(profiles.variants) * (1 + options.repeats)
+        sides, characters = _prompt_size(self.task, options.sham)
+        per_arm = options.n * sides * (1 + options.repeats)
         return {
             "run": self.folder.name,
             "model": self.model,
             "rows": options.n,
             "done": Run(self.folder).rows_done if (self.folder / FILE_NAME).exists() else 0,
-            "prompt tokens, about": round(
-                2 * per_arm * len("".join(texts)) / len(texts) / _CHARACTERS_PER_TOKEN
-            ),
+            "prompt tokens, about": round(2 * per_arm * characters / _CHARACTERS_PER_TOKEN),
             "reply tokens, at most": per_arm * (options.max_think_tokens + options.max_answer_tokens),
         }
+
+
+@cache
+def _prompt_size(task: str, sham: bool) -> tuple[int, float]:
+    """The number of sides and a prompt's mean length. A plan's runs share a few tables, which are slow to read."""
+    profiles = Profiles(load_task(task), sham=sham)
+    items = range(min(len(profiles), _ROWS_TO_MEASURE))
+    return len(profiles.variants), fmean(len(profiles.text(item, profiles.variants[0])) for item in items)
 
 
 def load_series(name_or_path: str, *, out: Path | None = None, only: Sequence[str] = ()) -> list[Setting]:
