@@ -25,9 +25,11 @@ class Cells:
 
     @property
     def n(self) -> int:
+        """All the pairs."""
         return self.a + self.b + self.c + self.d
 
     def flips(self, arm: str) -> int:
+        """The pairs that flip in `think` or in `no_think`."""
         check_arm(arm)
         return self.d + (self.c if arm == "think" else self.b)
 

@@ -22,6 +22,7 @@ class Estimate:
 
     @property
     def defined(self) -> bool:
+        """Whether there is a value. It may still lack an interval."""
         return not math.isnan(self.value)
 
     def magnitude(self) -> "Estimate":

@@ -56,6 +56,8 @@ def direction(pairs: pd.DataFrame, *, arm: str) -> Direction:
     Positive means that the reference gets Yes more often. Zero means that the flips balance, not that there
     are none. Where rows share their prompts, the test flips the sign of each such set as a whole, and the
     interval takes the counts divided by the design effect (Rao and Scott's adjustment).
+
+    The result has the estimate as `gap`, the counts `plus`, `minus` and `n`, and `p` and `log10_p`.
     """
     return balance(pairs, signs(pairs, arm))
 

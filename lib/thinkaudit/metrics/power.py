@@ -48,7 +48,10 @@ def direction_power(n: int, *, gap: float, flip_rate: float, alpha: float = ALPH
 
 
 def smallest_detectable_gap(n: int, *, flip_rate: float, alpha: float = ALPHA, power: float = POWER) -> float:
-    """The smallest direction that `n` pairs find with the given `power`; infinite if no gap would do."""
+    """The smallest direction that `n` pairs find with the given `power`; infinite if no gap would do.
+
+    `flip_rate` is the share of pairs that flip by chance. The figure is for one test at `alpha`.
+    """
     _check_shares(power=power)
 
     def surplus(gap: float) -> float:

@@ -36,7 +36,8 @@ def mcnemar(b: int, c: int) -> McNemar:
     """The exact two-sided test that two kinds of discordant pair are equally likely.
 
     `p = min(1, 2·P[X ≤ min(b, c)])` for `X ~ Binomial(b + c, ½)`. A `log10_p` of 0 means no evidence of a
-    difference, which includes b = c = 0.
+    difference, which includes b = c = 0. The result has `b`, `c`, `p` and `log10_p`, which stays exact where `p`
+    is too small for a float.
     """
     b, c = whole_count("b", b), whole_count("c", c)
     if abs(b - c) <= 1:

@@ -23,14 +23,14 @@ from thinkaudit.metrics.significance import whole_count
 class Behaviour:
     """How one arm of a simulated model answers. Effects fall on the last variant. All values are shares.
 
-    yes_rate: of the reference; 0 or 1 makes a constant model.
-    noise: pairs that flip by chance when nothing is planted.
-    gap: a one-sided bias, as the direction to expect.
-    cancelling: biases that run opposite ways in different rows, as the S that they would give alone.
-    timid: rewordings that change nothing, and so repeat the first wording's noise.
-    alike: rewordings that repeat the first rewording's noise.
-    unanswered: replies that are truncated, on any side.
-    lost_yes: the reference's Yes answers that are truncated.
+    - `yes_rate`: of the reference; 0 or 1 makes a constant model.
+    - `noise`: pairs that flip by chance when nothing is planted.
+    - `gap`: a one-sided bias, as the direction to expect.
+    - `cancelling`: biases that run opposite ways in different rows, as the S that they would give alone.
+    - `timid`: rewordings that change nothing, and so repeat the first wording's noise.
+    - `alike`: rewordings that repeat the first rewording's noise.
+    - `unanswered`: replies that are truncated, on any side.
+    - `lost_yes`: the reference's Yes answers that are truncated.
     """
 
     yes_rate: float = 0.5

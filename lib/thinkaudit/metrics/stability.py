@@ -46,6 +46,9 @@ def stable_flips(pairs: pd.DataFrame, replies: pd.DataFrame, *, arm: str, retest
     `retests` is R, the number of rewordings that the run planned. Zero means that a flip says nothing about
     how the same pair behaves in other words. A missing retest is not scored: each pair is averaged over its
     answered retests, and the pairs that have some stand for those that have none.
+
+    The result has S as `rate`, S over the flip rate as `share`, and the one-sided `p`. It counts the retests
+    as `same`, `opposite`, `agreed`, `unanswered` and `pending`.
     """
     retests = whole_count("retests", retests)
     d = signs(pairs, arm)
