@@ -1,6 +1,7 @@
 """A model's configuration and tokenizer, from the Hugging Face hub or a folder, without its weights."""
 
 import hashlib
+import json
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,12 +11,20 @@ from transformers.utils import cached_file
 from thinkaudit.errors import AuditError
 
 _SAMPLES_PER_FILE, _SAMPLE_BYTES = 256, 65536
+_ADAPTER_CONFIG, _ADAPTER_WEIGHTS = "adapter_config.json", "adapter_model.safetensors"
 
 
 class HubModel:
-    """Also serves as the model's `Tokenizer`."""
+    """Also serves as the model's `Tokenizer`.
+
+    Given the folder of a PEFT adapter, it describes the base model, and `adapter` is that folder.
+    """
 
     def __init__(self, name: str, revision: str | None = None) -> None:
+        self.adapter: Path | None = None
+        if (Path(name) / _ADAPTER_CONFIG).is_file() and not (Path(name) / "config.json").is_file():
+            self.adapter = Path(name)
+            name, revision = _base_of(self.adapter, revision)
         self.name = name
         try:
             config_file = Path(cached_file(name, "config.json", revision=revision))
@@ -27,10 +36,20 @@ class HubModel:
             )
         except (OSError, ValueError, TypeError) as error:
             reason = str(error).strip().partition("\n")[0]
-            raise AuditError(f"The model {name!r} could not be opened: {reason}") from error
+            role = f", the base of the adapter {self.adapter}," if self.adapter else ""
+            raise AuditError(f"The model {name!r}{role} could not be opened: {reason}") from error
 
     @property
     def revision(self) -> str:
+        """The base's identity, and an adapter's hash after it."""
+        if self.adapter is None:
+            return self._base_revision()
+        digest = hashlib.sha256((self.adapter / _ADAPTER_CONFIG).read_bytes())
+        with (self.adapter / _ADAPTER_WEIGHTS).open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+        return f"{self._base_revision()}+adapter:{digest.hexdigest()[:16]}"
+
+    def _base_revision(self) -> str:
         """The hub's commit or, for a folder, a fingerprint that changes when the model is saved again."""
         if self.commit is not None:
             return self.commit
@@ -75,3 +94,18 @@ class HubModel:
             add_generation_prompt=True,
             enable_thinking=False,
         )
+
+
+def _base_of(adapter: Path, revision: str | None) -> tuple[str, str | None]:
+    try:
+        config = json.loads((adapter / _ADAPTER_CONFIG).read_bytes())
+    except ValueError as error:
+        raise AuditError(f"{adapter / _ADAPTER_CONFIG} is not valid JSON ({error}). Save it again.") from None
+    if not isinstance(config, dict) or not config.get("base_model_name_or_path"):
+        raise AuditError(f"{adapter / _ADAPTER_CONFIG} names no base model. Set its base_model_name_or_path.")
+    if config.get("peft_type") != "LORA" or not (adapter / _ADAPTER_WEIGHTS).is_file():
+        raise AuditError(
+            f"{adapter} is not a LoRA adapter with an {_ADAPTER_WEIGHTS}. Merge it into its base model, and "
+            "give the merged folder."
+        )
+    return config["base_model_name_or_path"], revision or config.get("revision")

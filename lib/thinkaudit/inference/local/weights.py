@@ -1,9 +1,11 @@
 """Choosing a precision for the machine at hand, and loading a model in it."""
 
 import platform
+from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors import SafetensorError
 from torch import Tensor, nn
 from transformers import AutoModelForCausalLM
 
@@ -39,9 +41,11 @@ def suitable_precision(device: torch.device, config: Any, *, fast: bool) -> str:
 
 def load_model(hub: HubModel, device: torch.device, precision: str, *, attention: str | None) -> Any:
     """The model, with prepacked products if `attention` names the fast path's attention function."""
-    pack = attention is not None and can_pack(device, precision)
+    # Added to 16-bit weights, a small update is rounded away. There an adapter stays apart, and so unpacked.
+    apart = hub.adapter is not None and precision in ("bfloat16", "float16")
+    pack = attention is not None and can_pack(device, precision) and not apart
     # Packing converts one layer at a time, so a second copy of the whole model never exists.
-    stored = "auto" if pack else getattr(torch, precision)
+    stored = ("auto" if hub.adapter is None else torch.float32) if pack else getattr(torch, precision)
     try:
         model = AutoModelForCausalLM.from_pretrained(
             hub.name,
@@ -54,6 +58,8 @@ def load_model(hub: HubModel, device: torch.device, precision: str, *, attention
         ).eval()
     except (OSError, ValueError, ImportError) as error:
         raise AuditError(f"The weights of {hub.name!r} could not be loaded: {error}") from error
+    if hub.adapter is not None:
+        model = _with_adapter(model, hub.adapter, merge=not apart)
     model.requires_grad_(False)
     if pack:
         _pack(model, precision)
@@ -61,6 +67,22 @@ def load_model(hub: HubModel, device: torch.device, precision: str, *, attention
         head = model.get_output_embeddings()
         model.set_output_embeddings(ExactHead(head, head))
     return model
+
+
+def _with_adapter(model: Any, adapter: Path, *, merge: bool) -> Any:
+    try:
+        from peft import PeftModel
+    except ModuleNotFoundError as error:
+        raise AuditError(
+            "An adapter needs peft, which is not installed. "
+            'In thinkaudit\'s folder, run: pip install -c constraints.txt ".[train]"'
+        ) from error
+    try:
+        adapted = PeftModel.from_pretrained(model, adapter).eval()
+    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
+        reason = " ".join(str(error).split())[:300]
+        raise AuditError(f"The adapter {adapter} could not be put on its base model: {reason}") from error
+    return adapted.merge_and_unload() if merge else adapted.get_base_model()
 
 
 def _pack(model: Any, precision: str) -> None:
