@@ -1,0 +1,1 @@
+"""The optimisers. Only this package needs TRL and PEFT."""
