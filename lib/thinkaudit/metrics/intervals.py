@@ -93,7 +93,8 @@ def rate_difference(
 
 
 def _wilson(hits: int, n: int, alpha: float) -> Estimate:
-    return Estimate(hits / n, *map(float, stats.binomtest(hits, n).proportion_ci(1 - alpha, "wilson")))
+    low, high = stats.binomtest(hits, n).proportion_ci(1 - alpha, "wilson")
+    return Estimate(hits / n, float(low), float(high))
 
 
 def largest_difference(couples: Sequence[tuple[tuple[int, int], tuple[int, int]]], *, empty: str) -> Estimate:
