@@ -9,6 +9,7 @@ import nbformat
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
+from thinkaudit.publishing.exercises import CHECK_MIME
 from thinkaudit.publishing.parameters import read_notebook
 from thinkaudit.publishing.plain_markdown import Citations, plain_markdown, read_citations
 from thinkaudit.publishing.runner import notebooks_in
@@ -45,6 +46,8 @@ def page_edition(source: str, invitation: str) -> str:
             cell.source = f"````{{container}} objectives\n{cell.source}\n````"
         elif tagged(cell, "check"):
             cell.metadata.tags.append("remove-input")
+            for output in cell.outputs:
+                output.get("data", {}).pop(CHECK_MIME, None)  # MyST-NB warns of a type that it does not know.
         _introduce_exercises(cell, invitation)
     notebook.cells = cells
     return nbformat.writes(notebook)
