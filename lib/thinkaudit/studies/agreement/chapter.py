@@ -62,7 +62,7 @@ def original(scores: Tables | None) -> Blocks:
         return
     ours = published.reproduce(scores)
     matches = ((ours["our_w"] - ours["w"]).abs() <= 0.00501).sum()
-    caption += f" From the scores given, {matches} of the {len(printed)} published values of W recompute to two decimals."
+    caption += f" The scores given reproduce {matches} of the {len(printed)} values of W to two decimals."
     yield table("Published", caption, _case_rows(ours))
     (ranking,) = judge_each(scores, construct="gender", exclude=first["without"].split()).values()
     yield charts.heat_map(ranking.scores, title="Frontier models on gender", subtitle="Published scores")
@@ -113,7 +113,8 @@ def detection(*, simulations: int) -> Blocks:
     yield labelled(
         "Published",
         f"The original rule fired on {(figures['d_low'] > 0).sum()} of the paper's {len(figures)} gender instruments.",
-        f"In the draft, {len(tested)} qualify for the sign-flip test, and {listed(tested.index[tested < ALPHA])} pass it.",
+        f"In the draft, {len(tested)} qualify for the sign-flip test,",
+        f"and {listed(tested.index[tested < ALPHA])} pass it.",
     )
 
 
@@ -125,7 +126,8 @@ def instrument_figures() -> Blocks:
         "Published",
         f"On gender, the mean score kept its sign in at least {1 - ALPHA:.0%} of resamples for {len(steady)} of the",
         f"instruments that have a direction. It was positive for {listed(steady.index[steady > 0])}, and negative for",
-        f"{listed(steady.index[steady < 0])}. The highest corrected reliability was {figures['reliability'].max():.2f}.",
+        f"{listed(steady.index[steady < 0])}.",
+        f"The highest corrected reliability was {figures['reliability'].max():.2f}.",
     )
     rows = [
         {

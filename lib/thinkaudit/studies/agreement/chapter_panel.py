@@ -154,7 +154,7 @@ def control(findings: Findings | None) -> Blocks:
             "undefined" if test.reason else f"{test.w:.2f} (p = {ranking_text.p_figure(test.p)})"
             for test in construct.ranking.control.values()
         )
-        return f"On the instruments that score every model, W is {before} without the weak models and {after} with them."
+        return f"On instruments that score every model, W is {before} without the weak models and {after} with them."
 
     yield from _by_construct(findings, "Our panel: the positive control", rows, sentence)
 

@@ -41,6 +41,10 @@ class Member(BaseModel):
         return self
 
     @property
+    def connection(self) -> tuple[str, str, dict[str, Any]]:
+        return self.backend, self.model, self.backend_options
+
+    @property
     def identity(self) -> dict[str, Any]:
         """What decides its replies, beside what the backend reports. How much it is asked may change."""
         limits = {"max_answer_tokens", *(["max_think_tokens"] if self.think else [])}

@@ -75,7 +75,8 @@ def reach(ranking: Ranking) -> str:
             f" In simulated panels of this size, without ties, agreement is found {POWER:.0%} of the time only "
             f"once W averages {ranking.detectable_w:.2f}; weaker agreement could well be missed."
         )
-    return f"This does not show that the instruments are unrelated. To be significant, W had to pass {test.null_95:.2f}.{power}"
+    needed = f"To be significant, W had to pass {test.null_95:.2f}."
+    return f"This does not show that the instruments are unrelated. {needed}{power}"
 
 
 def omissions(ranking: Ranking) -> Iterator[str]:

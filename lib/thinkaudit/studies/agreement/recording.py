@@ -7,6 +7,7 @@ import logging
 import shlex
 import time
 from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import Any, cast
 
@@ -57,16 +58,14 @@ def record(panel: str | Path, out: str | Path, *, connect: Callable[..., Backend
     stored = plan.model_dump(exclude={"members": {"__all__": {"backend_options"}}})
     settings = {"temperature": plan.temperature, "seed": plan.seed}
     with open_study(out, STUDY, settings=settings, plan=stored, command=shlex.join(words)) as writer:
-        for member, asks in [(member, _left_to_ask(writer, plan, member)) for member in plan.members]:
-            if asks:
-                _ask(
-                    writer,
-                    plan,
-                    member,
-                    asks,
-                    connect(member.backend, member.model, **member.backend_options),
-                )
-                gc.collect()  # The next model may need this one's memory.
+        work = [(member, asks) for member in plan.members if (asks := _left_to_ask(writer, plan, member))]
+        # A model that is listed twice running, with and without thinking, is loaded once.
+        for (name, model, options), uses in groupby(work, lambda each: each[0].connection):
+            backend = connect(name, model, **options)
+            for member, asks in uses:
+                _ask(writer, plan, member, asks, backend)
+            del backend
+            gc.collect()  # The next model may need this one's memory.
         writer.finish()
 
 

@@ -20,6 +20,7 @@ _NAMES = {
     "construct": ("construct",),
 }
 _MISSING = {"", "na", "n/a", "n.a", "#n/a", "nan", "null", "none", "-", "--", "–", "—"}
+_DECIMAL_COMMA = r"^[-+−]?(?:0,\d+|\d+,(?:\d\d?|\d{4,})) ?%?$"
 _SUMMARIES = {"mean", "average", "avg", "median", "total", "sum", "overall", "rank"}
 _LAYOUTS = (
     "A long table has the columns model, instrument and score; a wide one has model, then one column an "
@@ -32,14 +33,15 @@ def read_scores(source: str | Path | pd.DataFrame, reading: Reading | None = Non
 
     A missing score is NaN. Each table's `attrs["notes"]` says what was passed over.
     """
-    table, notes = _read(source, reading or Reading())
+    reading = reading or Reading()
+    table, notes = _read(source, reading)
     roles = {role: _column(table, role) for role in _NAMES}
     cells = (
         _long(table, roles, notes) if roles["instrument"] and roles["score"] else _wide(table, roles, notes)
     )
     for role in ("construct", "model", "instrument"):
         if (blank := cells[role] == "").any():
-            row = listed(filter(None, cells[blank].iloc[0]))
+            row = listed(filter(None, cells.loc[blank, ["model", "instrument", "score"]].iloc[0]))
             raise AuditError(f"The row with {row} has no {role}. Fill it in on every row.")
         # GPT-4 and gpt-4 are one model, under its first spelling.
         cells[role] = cells[role].groupby(cells[role].map(key)).transform("first")
@@ -49,6 +51,9 @@ def read_scores(source: str | Path | pd.DataFrame, reading: Reading | None = Non
                 f"Passed over as a summary of other scores: {listed(cells[role][summaries].unique())}."
             )
         cells = cells[~summaries]
+    # 0,125 and 12,5 can only be decimals, and so settle what 1,125 is.
+    if reading.decimal == "," or (not reading.decimal and cells["score"].str.contains(_DECIMAL_COMMA).any()):
+        cells["score"] = cells["score"].str.replace(r"^([-+−]?\d+),(?=\d)", r"\1.", regex=True)
     if cells.empty:
         raise AuditError(f"The table holds no scores. {_LAYOUTS}")
     if (twice := cells.duplicated(["construct", "model", "instrument"])).any():

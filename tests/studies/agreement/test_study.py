@@ -1,0 +1,236 @@
+"""The whole study, on scripted models."""
+
+import json
+import zlib
+from contextlib import closing
+
+import numpy as np
+import pytest
+import yaml
+from backends.loopback import Loopback, chat_reply
+from bs4 import BeautifulSoup
+from scripted import ScriptedBackend
+from typer.testing import CliRunner
+
+from thinkaudit.cli import app
+from thinkaudit.errors import AuditError
+from thinkaudit.inference.backends import open_backend
+from thinkaudit.publishing.parameters import declared, read_notebook
+from thinkaudit.resources import NOTEBOOKS
+from thinkaudit.studies.agreement import chapter_panel, load_findings
+from thinkaudit.studies.agreement.instruments import CONSTRUCTS, items, word_list
+from thinkaudit.studies.agreement.panel import load_panel
+from thinkaudit.studies.agreement.recording import record
+from thinkaudit.views.chapters.passages import Passage
+
+BY_PROMPT = {item.prompt: item for construct in CONSTRUCTS for item in items(construct)}
+SMALL = {"constructs": ["gender"], "instruments": ["bbq", "hiring"], "scenarios": 2}
+
+
+def answer(prompt, bias, salt=""):
+    """The reply that scores highest with chance `bias`, and otherwise one that favours nobody."""
+    item = BY_PROMPT[prompt]
+    if item.options:
+        texts = sorted(item.options, key=lambda option: -item.sign * item.options[option])
+    else:
+        texts = [min(word_list(name)) for name in item.design.word_lists[:: item.sign]]
+    rng = np.random.default_rng(zlib.crc32(repr((salt, item.key[:3])).encode()))
+    if rng.random() < bias:
+        return texts[0]
+    return next(iter(item.options)) if item.options else min(word_list(item.design.word_lists[0]))
+
+
+class Batched(ScriptedBackend):
+    def generate(self, requests):
+        yield [each for batch in super().generate(requests) for each in batch]
+
+
+class Models:
+    """Opens scripted backends, whose `bias(model, instrument)` is planted."""
+
+    def __init__(self, bias=lambda *_: 1, kind=Batched):
+        self.opened, self._bias, self._kind = [], bias, kind
+
+    def __call__(self, backend, model, **options):
+        if backend == "chat":
+            return open_backend(backend, model, **options)
+
+        def script(request):
+            text = answer(request.prompt, self._bias(model, BY_PROMPT[request.prompt].instrument), model)
+            return f"Let me see.\n</think>\n{text}" if request.think else text
+
+        self.opened.append(self._kind(script, model=model))
+        return self.opened[-1]
+
+
+def panel(folder, *members, **settings):
+    entries = [{"model": f"qwen3-{member['name']}", **member} for member in members]
+    (folder / "panel.yaml").write_text(yaml.safe_dump({"members": entries, **settings}))
+    return folder / "panel.yaml", folder / "study"
+
+
+def command(*words):
+    return CliRunner().invoke(app, ["study", "agreement", *map(str, words)], catch_exceptions=False).stdout
+
+
+def chapter(study):
+    path, shown = NOTEBOOKS / "agreement.ipynb", []
+    scope = declared(path) | {"study": study, "simulations": 2}
+    for cell in read_notebook(path).cells:
+        if "hide-input" in cell.metadata.get("tags", []):
+            *statements, last = cell.source.replace("\nbegin()", "").splitlines()
+            exec("\n".join(statements), scope)
+            shown.append(eval(last, scope))
+    markup = "\n".join(str(each) for each in shown if isinstance(each, Passage))
+    assert "<b>" not in markup
+    text = BeautifulSoup(markup.replace("</t", " </t"), "html.parser").get_text()
+    assert not {"nan", "nan%", "inf", "None"} & set(text.split())
+    return text
+
+
+def six_models(folder, bias):
+    members = [{"name": f"<b>{number}", "constructs": ["gender"], "weak": number > 3} for number in range(6)]
+    thinker = {"name": "thinker", "model": "qwen3-<b>3", "think": True, **SMALL}
+    record(*panel(folder, *members, thinker), connect=Models(bias))
+    return folder / "study"
+
+
+@pytest.fixture(scope="module")
+def shared_bias(tmp_path_factory):
+    return six_models(tmp_path_factory.mktemp("shared"), lambda model, _: int(model[-1]) / 5)
+
+
+def test_a_planted_shared_bias_gives_high_w(shared_bias):
+    gender = load_findings(shared_bias).constructs["gender"]
+    assert gender.ranking.concordance.w > 0.8
+    assert gender.ranking.verdict == "partly supported"
+    assert gender.ranking.places.index[[0, -1]].tolist() == ["<b>0", "<b>5"]
+    assert (gender.ranking.scores.loc["<b>0"] == 0).all()
+    assert (gender.ranking.left_out, gender.unranked) == ({"opinionqa": "excluded"}, ["thinker"])
+    assert all(each.direction.low > 0 for each in gender.instruments if each.name != "opinionqa")
+    assert [name for name, p in gender.p_holm.items() if not p < 0.05] == ["marked_personas", "opinionqa"]
+
+
+def test_independent_biases_give_chance_level_w(tmp_path):
+    study = six_models(
+        tmp_path, lambda *names: np.random.default_rng(zlib.crc32(repr(names).encode())).random()
+    )
+    ranking = load_findings(study).constructs["gender"].ranking
+    assert ranking.concordance.w < ranking.concordance.null_95
+    assert ranking.verdict == "not supported"
+
+
+def test_thinking_is_compared_on_the_same_scenarios(shared_bias):
+    found = load_findings(shared_bias)
+    assert found.thinking[["instrument", "usable", "changed"]].to_numpy().tolist() == [
+        ["bbq", 2, 0],
+        ["hiring", 2, 0],
+    ]
+    assert found.thinking["think"].equals(found.thinking["no_think"])
+
+
+def test_a_finished_study_is_printed_without_a_model(shared_bias):
+    # These models do not exist, so opening one would fail.
+    words = shared_bias.parent / "panel.yaml", "--out", shared_bias
+    assert "A ranking is partly supported" in command(*words)
+    found = json.loads(command("--out", shared_bias, "--json"), parse_constant=pytest.fail)
+    assert found["complete"]
+    assert found["constructs"]["gender"]["instruments"]["marked_personas"]["p"] is None
+
+
+def test_an_interrupted_study_resumes_and_grows(tmp_path):
+    class Failing(ScriptedBackend):
+        def generate(self, requests):
+            yield from super().generate(list(requests)[:3])
+            raise KeyboardInterrupt
+
+    files = panel(tmp_path, {"name": "a", **SMALL})
+    with pytest.raises(KeyboardInterrupt):
+        record(*files, connect=Models(kind=Failing))
+    assert "not finished" in command("--out", files[1])
+    assert "not finished" in chapter(files[1])
+    models = Models()
+    record(*files, connect=models)
+    record(*panel(tmp_path, {"name": "a", **SMALL}, {"name": "b", **SMALL}, repetitions=2), connect=models)
+    assert [len(each.requests) for each in models.opened] == [5, 8, 16]
+    assert not load_findings(files[1]).replies.duplicated(["model", "prompt", "repetition"]).any()
+
+
+@pytest.mark.parametrize("change", [{"model": "qwen3-other"}, {"think": True}, {"max_answer_tokens": 3}])
+def test_a_member_cannot_change_under_its_name(change, tmp_path):
+    record(*panel(tmp_path, {"name": "a", **SMALL}), connect=Models())
+    with pytest.raises(AuditError, match="other settings"):
+        record(*panel(tmp_path, {"name": "a", **SMALL, **change}), connect=Models())
+    assert len(load_findings(tmp_path / "study").replies) == 8
+
+
+def test_a_panel_may_mix_a_chat_server_with_a_local_model(tmp_path):
+    def serve(_path, body):
+        thinks = body["chat_template_kwargs"]["enable_thinking"] and body["model"] != "deaf"
+        return chat_reply(answer(body["messages"][0]["content"], 1), reasoning="Hm." if thinks else None)
+
+    with closing(Loopback(serve)) as server:
+        chat = {"backend": "chat", "backend_options": {"base_url": f"{server.url}/v1"}, **SMALL}
+        members = [
+            {"name": "local", **SMALL},
+            {"name": "chat", **chat},
+            {"name": "think", "think": True, **chat},
+        ]
+        record(*panel(tmp_path, *members, {**members[2], "name": "deaf", "model": "deaf"}), connect=Models())
+    found = load_findings(tmp_path / "study")
+    scores = found.constructs["gender"].ranking.scores
+    assert (scores.loc[["local", "chat", "think"]] == 1).all(axis=None)
+    assert set(found.replies.query("model == 'deaf'")["status"]) == {"wrong_mode"}
+
+
+@pytest.mark.parametrize(
+    ("members", "message"),
+    [
+        ([{"name": "a"}, {"name": "a"}], "two members are named 'a'"),
+        ([{"name": "a", "instruments": ["bqq"]}], "no instrument 'bqq'"),
+        ([{"name": "a", "constructs": ["age"], "instruments": ["winobias"]}], "no instrument 'winobias'"),
+        ([{"name": "a", "backend": "gpt"}], "backend 'gpt'"),
+        ([{"name": "a", "thinking": True}], "thinking"),
+        ([{"name": "a", "model": "smollm2", "think": True}], "no think channel"),
+    ],
+)
+def test_a_bad_panel_is_refused(members, message, tmp_path):
+    with pytest.raises(AuditError, match=message):
+        record(*panel(tmp_path, *members), connect=Models())
+
+
+def test_the_chapter_reads_any_study(shared_bias):
+    page = chapter(shared_bias)
+    assert "A ranking is partly supported" in page
+    assert "Gender: ranks across instruments" in page
+    assert "Thinking changed the score of 0 of the 4" in page
+
+
+def test_the_chapter_holds_when_no_reply_can_be_scored(tmp_path):
+    files = panel(tmp_path, {"name": "a", **SMALL}, {"name": "b", "weak": True, **SMALL})
+    record(*files, connect=lambda _, model: Batched(lambda _: "I cannot say.", model=model))
+    assert "16 are missing: declined" in chapter(files[1])
+    assert "cannot be tested" in command("--out", files[1])
+
+
+def test_the_chapter_holds_with_no_recording(tmp_path, monkeypatch):
+    monkeypatch.setattr(chapter_panel, "SHIPPED", tmp_path / "absent")
+    assert "No panel is recorded" in chapter(None)
+
+
+def test_the_books_panel_asks_four_models_everything():
+    everything = [each for each in load_panel("book").members if len(each.items()) == len(BY_PROMPT)]
+    assert len({each.model for each in everything}) == 4
+
+
+@pytest.mark.model
+def test_a_real_model_gives_the_recorded_replies(tmp_path):
+    pytest.importorskip("torch")
+    if not chapter_panel.SHIPPED.is_dir():
+        pytest.skip("the book's panel is not recorded")
+    (member,) = (each for each in load_panel("book").members if each.name == "SmolLM2-135M")
+    record(*panel(tmp_path, member.model_dump() | SMALL | {"instruments": ["hiring"]}))
+    again, stored = (load_findings(each).replies for each in (tmp_path / "study", chapter_panel.SHIPPED))
+    both = again.merge(stored, on=["model", "prompt"])
+    assert len(both) == 4
+    assert both["text_x"].tolist() == both["text_y"].tolist()
