@@ -14,6 +14,9 @@ parts:
       - file: book/generated/bias_or_noise
       - file: book/generated/claims
       - file: book/limits
+  - caption: Related studies
+    chapters:
+      - file: book/generated/agreement
   - caption: Your own audit
     chapters:
       - file: book/generated/own_table
@@ -34,6 +37,7 @@ parts:
       - file: book/manual/scale
       - file: book/manual/backends
       - file: book/manual/performance
+      - file: book/manual/agreement
       - file: book/manual/api
       - file: book/manual/troubleshooting
       - file: book/manual/architecture
