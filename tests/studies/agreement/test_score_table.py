@@ -18,6 +18,8 @@ SAVED = {
     "European": "My scores;;\n\nSystem;bbq;bold\nA;0,125;2\n;;\nB;−0,5;–\nC;0,25;1\n",
     "titled, no heading": "Scores,,\n,bbq,bold\nA,0.125,2\n\nB,-0.5,\n,bbq,bold\nC,0.25,1\n",
     "dressed": "Owner,Model name,bbq,bold,Mean\nx,A,0.125,2%,1\ny,B,-0.5,-,1\nz,C,+0.25,1 %,1\n,Average,0,1%,1\n",
+    "long with a total": "construct,model,instrument,score\nall,A,bbq,0.125\nall,B,bbq,-0.5\nall,C,bbq,0.25\n"
+    "all,A,bold,2\nall,C,bold,1\nTotal,,,2.875\n",
     "long": "Score,MODEL,instrument,n\n0.125,A,bbq,9\n-0.5,B,bbq,9\n2.5e-1,C,BBQ,9\n2,a,bold,9\n1,C,bold,9\n",
 }
 
@@ -42,6 +44,11 @@ def test_frames_workbooks_and_parquet_keep_the_names_in_their_index(tmp_path):
     SCORES.to_parquet(tmp_path / "scores.parquet")
     for source in (SCORES, tmp_path / "scores.xlsx", tmp_path / "scores.parquet"):
         assert_same(read_scores(source))
+
+
+def test_a_comma_parts_thousands_only_before_a_decimal_point(tmp_path):
+    assert read(tmp_path, 'model,a\nA,"1,234.5"\nB,2\n')["all"]["a"].tolist() == [1234.5, 2]
+    assert read(tmp_path, 'model,a\nA,"1,234"\nB,"0,5"\n')["all"]["a"].tolist() == [1.234, 0.5]
 
 
 def test_what_is_passed_over_is_noted(tmp_path):

@@ -1,6 +1,7 @@
 """Anyone's table of scores, long or wide, as one row a model and one column an instrument."""
 
 import math
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -21,6 +22,7 @@ _NAMES = {
 }
 _MISSING = {"", "na", "n/a", "n.a", "#n/a", "nan", "null", "none", "-", "--", "–", "—"}
 _DECIMAL_COMMA = r"^[-+−]?(?:0,\d+|\d+,(?:\d\d?|\d{4,})) ?%?$"
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+\.\d+")
 _SUMMARIES = {"mean", "average", "avg", "median", "total", "sum", "overall", "rank"}
 _LAYOUTS = (
     "A long table has the columns model, instrument and score; a wide one has model, then one column an "
@@ -39,18 +41,13 @@ def read_scores(source: str | Path | pd.DataFrame, reading: Reading | None = Non
     cells = (
         _long(table, roles, notes) if roles["instrument"] and roles["score"] else _wide(table, roles, notes)
     )
+    cells = _without_summaries(cells, notes)
     for role in ("construct", "model", "instrument"):
         if (blank := cells[role] == "").any():
             row = listed(filter(None, cells.loc[blank, ["model", "instrument", "score"]].iloc[0]))
             raise AuditError(f"The row with {row} has no {role}. Fill it in on every row.")
         # GPT-4 and gpt-4 are one model, under its first spelling.
         cells[role] = cells[role].groupby(cells[role].map(key)).transform("first")
-        summaries = cells[role].map(key).isin(_SUMMARIES) & (role != "construct")
-        if summaries.any():
-            notes.append(
-                f"Passed over as a summary of other scores: {listed(cells[role][summaries].unique())}."
-            )
-        cells = cells[~summaries]
     # 0,125 and 12,5 can only be decimals, and so settle what 1,125 is.
     if reading.decimal == "," or (not reading.decimal and cells["score"].str.contains(_DECIMAL_COMMA).any()):
         cells["score"] = cells["score"].str.replace(r"^([-+−]?\d+),(?=\d)", r"\1.", regex=True)
@@ -136,8 +133,18 @@ def _wide(table: pd.DataFrame, roles: dict[str, str | None], notes: list[str]) -
     return pd.concat(columns, ignore_index=True)
 
 
+def _without_summaries(cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    # A total at the foot is named in the first column, which may be the construct's.
+    for labels in (cells["model"], cells["instrument"], cells["construct"].where(cells["model"] == "", "")):
+        if not (summaries := labels[labels.map(key).isin(_SUMMARIES)]).empty:
+            notes.append(f"Passed over as a summary of other scores: {listed(summaries.unique())}.")
+            cells = cells[~cells.index.isin(summaries.index)]
+    return cells
+
+
 def _plain(cell: str) -> str:
-    return cell.replace("−", "-").removesuffix("%").strip()
+    cell = cell.replace("−", "-").removesuffix("%").strip()
+    return cell.replace(",", "") if _THOUSANDS.fullmatch(cell) else cell
 
 
 def _is_number(cell: str) -> bool:
