@@ -75,8 +75,6 @@ class Chapters:
             notebook.cells = [*cells, new_code_cell(_PROGRESS)]
             for cell in notebook.cells:
                 _introduce_exercises(cell, _HOW)
-                if tagged(cell, "check"):
-                    cell.metadata["jupyter"] = {"source_hidden": True}
                 if cell.cell_type == "code":
                     cell.outputs, cell.execution_count = [], None
             self._write(notebook, folder / name)
@@ -94,6 +92,8 @@ class Chapters:
             cell["id"] = f"cell-{number}"
             if cell.cell_type == "markdown":
                 cell.source = plain_markdown(cell.source, self.citations, self.sources)
+            elif cell.source == _STYLE or tagged(cell, "check", "hide-input", "remove-input", "remove-cell"):
+                cell.metadata["jupyter"] = {"source_hidden": True}
         path.parent.mkdir(parents=True, exist_ok=True)
         nbformat.write(notebook, path)
 
