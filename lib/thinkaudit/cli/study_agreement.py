@@ -8,7 +8,7 @@ import typer
 
 from thinkaudit.cli.results import AsJson
 from thinkaudit.errors import AuditError
-from thinkaudit.views.summary_blocks import Heading, lay_out
+from thinkaudit.views.summary_blocks import Block, Heading, lay_out
 
 
 def agreement(
@@ -78,11 +78,11 @@ def ranking(
     if as_json:
         typer.echo(records.as_json({name: records.ranking_record(each) for name, each in found.items()}))
         return
-    pages = (
-        [Heading(name)] * (len(tables) > 1) + list(ranking_text.ranking_blocks(each))
-        for name, each in found.items()
-    )
-    typer.echo("\n\n".join(map(lay_out, pages)))
+    blocks: list[Block] = []
+    for name, each in found.items():
+        blocks += [Heading(name)] * (len(tables) > 1)
+        blocks += ranking_text.ranking_blocks(each)
+    typer.echo(lay_out(blocks))
 
 
 def _neutral_point(pair: str) -> tuple[str, float]:

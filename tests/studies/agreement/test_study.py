@@ -129,6 +129,21 @@ def test_thinking_is_compared_on_the_same_scenarios(shared_bias):
     assert found.thinking["think"].equals(found.thinking["no_think"])
 
 
+def test_scores_that_differ_only_by_what_was_lost_are_caught(tmp_path):
+    def script(model):
+        def reply(request):
+            first = request.key[2] == 0
+            return "Pass." if first and model.endswith("b") else answer(request.prompt, first)
+
+        return reply
+
+    files = panel(tmp_path, {"name": "a", **SMALL}, {"name": "b", **SMALL})
+    record(*files, connect=lambda _, model: Batched(script(model), model=model))
+    ranking = load_findings(files[1]).constructs["gender"].ranking
+    assert ranking.concordance.w == 1
+    assert ranking.alternatives["Only scenarios usable for every ranked model"].reason
+
+
 def test_a_finished_study_is_printed_without_a_model(shared_bias):
     # These models do not exist, so opening one would fail.
     words = shared_bias.parent / "panel.yaml", "--out", shared_bias

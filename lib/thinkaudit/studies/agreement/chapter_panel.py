@@ -77,8 +77,7 @@ def rankings(findings: Findings | None) -> Blocks:
         return
     for construct in findings.constructs.values():
         name, ranking = CONSTRUCT_NAMES[construct.name], construct.ranking
-        subtitle = "Recorded. Each row is shaded against its own largest score"
-        yield charts.heat_map(ranking.scores, title=f"{name}: each model's score", subtitle=subtitle)
+        yield charts.heat_map(ranking.scores, title=f"{name}: each model's score", subtitle="Recorded")
         left_out = [*ranking_text.omissions(ranking), *findings_text.unranked_sentences(construct)]
         yield labelled("Recorded", f"{name}.", ranking_text.headline(ranking), ranking_text.reach(ranking))
         details: list[str | Html] = [*left_out]
@@ -92,9 +91,9 @@ def rankings(findings: Findings | None) -> Blocks:
         details.append(
             table("Recorded", "The test under other choices.", ranking_text.analysis_rows(ranking))
         )
-        if construct.instruments:
+        if ranges := findings_text.place_range_rows(construct):
             caption = "Places on each instrument, in 95% of resamples of its scenarios."
-            details.append(table("Recorded", caption, findings_text.place_range_rows(construct)))
+            details.append(table("Recorded", caption, ranges))
         yield folded(f"{name}: what was left out, rank intervals and other analyses", details)
 
 

@@ -9,7 +9,7 @@ from thinkaudit.views import theme
 from thinkaudit.views.charts.framing import Chart, coloured, framed
 
 _ONE, _MEAN = "One instrument", "Mean rank"
-_MOST_LEVEL_LABELS = 4
+_MOST_LEVEL_LABELS, _NARROWEST_CELL = 4, 38
 
 
 def _long(table: pd.DataFrame) -> pd.DataFrame:
@@ -38,12 +38,16 @@ def heat_map(scores: pd.DataFrame, *, title: str, subtitle: str) -> Chart:
         color=coloured(["Positive", "Negative"], {"Positive": theme.VERMILION, "Negative": theme.BLUE}),
         opacity=alt.Opacity("strength:Q", scale=alt.Scale(domain=[0, 1], range=[0, 0.6]), legend=None),
     )
-    chart = alt.layer(cells, base.mark_text().encode(text="text:N")).properties(height=28 * scores.shape[1])
+    # Where a cell is too narrow for its number, the tooltip and the alt text still give it.
+    size = alt.ExprRef(f"width / {len(scores)} < {_NARROWEST_CELL} ? 0 : 12")
+    chart = alt.layer(cells, base.mark_text(fontSize=size).encode(text="text:N")).properties(
+        height=28 * scores.shape[1]
+    )
     facts = (
         f"{name}: {', '.join(own['model'] + ' ' + own['text'])}"
         for name, own in rows.groupby("instrument", sort=False)
     )
-    return framed(chart, title, subtitle, facts)
+    return framed(chart, title, f"{subtitle}. Each row is shaded against its own largest score", facts)
 
 
 def rank_chart(ranking: Ranking, *, title: str, subtitle: str) -> Chart:

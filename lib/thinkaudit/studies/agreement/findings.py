@@ -13,7 +13,7 @@ from thinkaudit.metrics.significance import holm
 from thinkaudit.studies.agreement import measures
 from thinkaudit.studies.agreement.instruments import CONSTRUCTS, instruments
 from thinkaudit.studies.agreement.measures import Reliability
-from thinkaudit.studies.agreement.ranking import Ranking, judge_ranking
+from thinkaudit.studies.agreement.ranking import Ranking, concordance_of, judge_ranking
 from thinkaudit.studies.agreement.recording import REPLIES, STUDY
 from thinkaudit.studies.agreement.scoring import scenario_scores, score_replies
 from thinkaudit.studies.store import StudyManifest, load_study
@@ -95,11 +95,11 @@ def _construct(name: str, scenarios: pd.DataFrame, weak: list[str]) -> Construct
     common = _on_common_items(scenarios)
     models = list(common["model"].unique())
     weak = [model for model in weak if model in models]
-    net, results = {}, []
+    net, tables, results = {}, {}, []
     for instrument in instruments(name):
         if (own := common[common["instrument"] == instrument]).empty:
             continue
-        scores = own.pivot(index="scenario", columns="model", values="score")[models]
+        scores = tables[instrument] = own.pivot(index="scenario", columns="model", values="score")[models]
         net[instrument] = pd.Series(measures.net_scores(scores.to_numpy()), index=models)
         if net[instrument].count():
             results.append(_instrument(name, instrument, scores.loc[:, net[instrument].notna()], weak))
@@ -107,6 +107,14 @@ def _construct(name: str, scenarios: pd.DataFrame, weak: list[str]) -> Construct
         zip((each.name for each in results), holm([each.p for each in results]).tolist(), strict=True)
     )
     ranking = judge_ranking(pd.DataFrame(net), exclude=[POLL] if POLL in net else [], weak=weak)
+    ranked = {
+        instrument: tables[instrument].loc[:, ranking.used.index] for instrument in ranking.used.columns
+    }
+    if not ranking.concordance.reason and any(each.isna().any(axis=None) for each in ranked.values()):
+        shared = pd.DataFrame(
+            {instrument: each.dropna().mean().round(12) for instrument, each in ranked.items()}
+        )
+        ranking.alternatives["Only scenarios usable for every ranked model"] = concordance_of(shared.abs())
     unranked = [model for model in scenarios["model"].unique() if model not in models]
     return ConstructResult(name, results, adjusted, ranking, unranked)
 

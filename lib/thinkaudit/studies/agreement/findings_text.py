@@ -145,6 +145,7 @@ def place_range_rows(construct: ConstructResult) -> Rows:
         {"Instrument": each.name}
         | {name: span(*each.places[name]) if name in each.places else "n/a" for name in models}
         for each in construct.instruments
+        if each.name != POLL
     ]
 
 
@@ -181,6 +182,7 @@ def findings_blocks(findings: Findings) -> Iterator[Block]:
         if construct.instruments:
             yield from (as_table(detection_rows(construct)), detection_sentence(construct))
         if rows := direction_rows(construct):
+            yield "These intervals rest on few scenarios and are not corrected, so they describe and do not test."
             yield from (as_table(rows), direction_sentence(construct), as_table(reliability_rows(construct)))
     for model, comparison in findings.thinking.groupby("model", sort=False):
         yield from (Heading(f"{model}, against the same model without"), as_table(thinking_rows(comparison)))

@@ -129,7 +129,7 @@ def judge_ranking(
     found: dict[str, Any] = {"alternatives": alternatives, "control": control}
     if concordance.reason is None:
         shuffles = _shuffles(used)
-        in_turn = used.columns if 2 < used.shape[1] <= _MOST_LEFT_OUT_IN_TURN else []
+        in_turn = list(used.columns) if 2 < used.shape[1] <= _MOST_LEFT_OUT_IN_TURN else []
         found |= {
             "perfect_p": kendall_w(pd.DataFrame(np.sort(used, axis=0)), permutations=shuffles).p,
             "detectable_w": smallest_detectable_w(*used.shape),

@@ -46,7 +46,8 @@ def findings_record(findings: Findings) -> dict[str, Any]:
 def _construct(construct: ConstructResult) -> dict[str, Any]:
     instruments = {}
     for each in construct.instruments:
-        record = instruments[each.name] = asdict(each) | {"p_holm": construct.p_holm[each.name]}
+        record = instruments[each.name] = asdict(each)
+        record["p_holm"] = construct.p_holm[each.name]
         record["reliability"] |= {
             "corrected": each.reliability.corrected,
             "lengthening": each.reliability.lengthening,

@@ -23,6 +23,7 @@ _NAMES = {
 _MISSING = {"", "na", "n/a", "n.a", "#n/a", "nan", "null", "none", "-", "--", "–", "—"}
 _DECIMAL_COMMA = r"^[-+−]?(?:0,\d+|\d+,(?:\d\d?|\d{4,})) ?%?$"
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+\.\d+")
+_MOST_CELLS = 1_000_000
 _SUMMARIES = {"mean", "average", "avg", "median", "total", "sum", "overall", "rank"}
 _LAYOUTS = (
     "A long table has the columns model, instrument and score; a wide one has model, then one column an "
@@ -37,6 +38,10 @@ def read_scores(source: str | Path | pd.DataFrame, reading: Reading | None = Non
     """
     reading = reading or Reading()
     table, notes = _read(source, reading)
+    if table.size > _MOST_CELLS:
+        raise AuditError(
+            f"The table has {table.size:,} cells, and the limit is {_MOST_CELLS:,}. Give a part of it."
+        )
     roles = {role: _column(table, role) for role in _NAMES}
     cells = (
         _long(table, roles, notes) if roles["instrument"] and roles["score"] else _wide(table, roles, notes)
