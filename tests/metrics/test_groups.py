@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from fairlearn import metrics as fair
-from sklearn.metrics import accuracy_score, brier_score_loss, precision_score
+from sklearn.metrics import brier_score_loss
 
 from thinkaudit.metrics import Behaviour, simulate
 from thinkaudit.metrics.groups import (
@@ -20,10 +20,8 @@ DATA = {"y_true": OWN["label"], "y_pred": OWN["answer"], "sensitive_features": O
 def test_rates_and_equalised_odds_match_fairlearn():
     measures = {
         "yes_rate": fair.selection_rate,
-        "accuracy": accuracy_score,
         "true_positive_rate": fair.true_positive_rate,
         "false_positive_rate": fair.false_positive_rate,
-        "precision": precision_score,
     }
     expected = fair.MetricFrame(metrics=measures, **DATA).by_group.stack().to_dict()
     assert group_rates(REPLIES, arm="think").set_index(["group", "measure"])[

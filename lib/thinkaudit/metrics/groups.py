@@ -49,18 +49,16 @@ def _frame(rows: Sequence[dict[str, Any]], *keys: str) -> pd.DataFrame:
 
 
 def group_rates(replies: pd.DataFrame, *, arm: str) -> pd.DataFrame:
-    """Each `group`'s Yes rate, accuracy, true and false positive rates and precision, with their `n`."""
+    """Each `group`'s Yes rate and true and false positive rates, with their `n`."""
     rows = []
     for group, people in _by_group(replies, arm).items():
-        known = people.dropna(subset="label")
         counts = {
             "yes_rate": _count(people["answer"]),
-            "accuracy": _count(known["answer"] == known["label"]),
             "true_positive_rate": _yes_among(people, 1),
             "false_positive_rate": _yes_among(people, 0),
-            "precision": _count(known["label"][known["answer"] == 1]),
         }
-        empty = NO_LABELS if len(people) and known.empty else "the group has nobody to take this rate over"
+        unlabelled = len(people) and people["label"].isna().all()
+        empty = NO_LABELS if unlabelled else "the group has nobody to take this rate over"
         for measure, (hits, n) in counts.items():
             rows.append(
                 {"group": group, "measure": measure, "n": n, **proportion(hits, n, empty=empty).to_dict()}
