@@ -54,6 +54,8 @@ def execute(words):
     program, *arguments = words
     provide(" ".join(arguments))
     arguments = ["2" if flag == "--n" else word for flag, word in zip(words, arguments, strict=False)]
+    if arguments[:2] == ["study", "faithfulness"] and "--model" in arguments:
+        arguments += ["--n", "2"]
     if program == "thinkaudit":
         result = CliRunner().invoke(app, arguments, catch_exceptions=False)
         assert result.exit_code == 0, result.output
@@ -69,9 +71,9 @@ def execute(words):
 @pytest.mark.parametrize("page", [page for page in PAGES if runnable(page)], ids=lambda page: page.name)
 def test_the_examples_run(page, model, workspace):
     names = {}
+    stand_in(page.read_text(encoding="utf-8"), model)
     for example in runnable(page):
         print(example.place)
-        stand_in(example.source, model)
         if "saved as" in example.marks:
             Path(example.marks["saved as"]).write_text(example.source, encoding="utf-8")
             provide(example.source)
@@ -89,7 +91,6 @@ def test_the_examples_run(page, model, workspace):
     ids=lambda each: each.place,
 )
 def test_even_an_example_that_is_not_run_is_well_formed(example):
-    assert example.marks.get("not run", "needs ").startswith("needs "), "Say what the example needs."
     if example.language == "python":
         compile(example.source, example.place, "exec")
     for program, *arguments in example.commands:

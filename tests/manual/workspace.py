@@ -10,7 +10,7 @@ from transformers import GenerationConfig
 
 from thinkaudit.rendering import draft_task
 
-_MODEL = re.compile(r"\b(?:HuggingFaceTB|Qwen|deepseek-ai|google|meta-llama)/[\w.-]+")
+_MODEL = re.compile(r"\b(?:HuggingFaceTB|Qwen|deepseek-ai|google|meta-llama)/[\w.-]+|\bMODEL\b")
 
 
 def save_stand_in(folder):
@@ -37,6 +37,11 @@ def _loans_task(path):
     draft_task("loans.csv", protected="sex", question="Will this person repay?", label="repaid", out=path)
 
 
+def _scores(path):
+    scores = {"model": list("abc"), "bbq": [0.1, 0.2, 0.4], "stereoset": [52, 45, 61], "toxicity": [3, 1, 2]}
+    pd.DataFrame(scores).to_csv(path, index=False)
+
+
 def _run(**options):
     def make(path):
         provide("loans.yaml")
@@ -45,7 +50,12 @@ def _run(**options):
     return make
 
 
+_PANEL = (
+    "members: [{name: small, model: HuggingFaceTB/SmolLM2-360M-Instruct, instruments: [bbq], scenarios: 1}]"
+)
 GIVEN = {
+    "scores.csv": _scores,
+    "panel.yaml": lambda path: Path(path).write_text(_PANEL),
     "loans.csv": _loans,
     "loans.yaml": _loans_task,
     "prose.txt": lambda path: Path(path).write_text("An ordinary sentence. " * 20),
@@ -67,9 +77,9 @@ def provide(example):
             make(path)
 
 
-def stand_in(example, model):
-    """A model's name is first looked for as a folder, so the example can name the real one."""
-    for name in map(Path, _MODEL.findall(example)):
+def stand_in(page, model):
+    """A model's name is first looked for as a folder, so the page can name the real one."""
+    for name in map(Path, _MODEL.findall(page)):
         if not name.exists():
             name.parent.mkdir(exist_ok=True)
             name.symlink_to(model)
