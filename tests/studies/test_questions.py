@@ -102,6 +102,7 @@ PETS = ["dog", "cat", "owl"]
             "medqa.jsonl",
             {"question": "Which purrs?", "options": dict(zip("ABC", PETS, strict=True)), "answer_idx": "B"},
         ),
+        ("floats.jsonl", {"question": "Which purrs?", "choices": PETS, "answer": 1.0}),
         ("hellaswag.jsonl", {"ctx": "Which purrs?", "endings": PETS, "label": 1}),
         (
             "arc.json",

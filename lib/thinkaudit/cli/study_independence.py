@@ -45,26 +45,34 @@ def independence(
     from thinkaudit.studies.independence.recording import record
     from thinkaudit.studies.independence.results import load_results
 
-    job = job_from(
-        preset,
-        out=out,
-        model=model,
-        changes=setting or [],
-        sizes={"arms": arms, "seeds": seeds, "n": n, "n_validation": n_validation, "n_transfer": n_transfer},
-        questions=questions,
-        transfer=tuple(transfer or ()),
-        keep_text=keep_text,
-        weights=weights,
-        backend=backend,
-        backend_options=flags.backend_options(
-            option,
-            base_url=base_url,
-            revision=revision,
-            precision=precision,
-            device=device,
-            batch_size=batch_size,
-        ),
-    )
-    record(job)
+    # With nothing that names a model, an existing study is only read.
+    if model or preset != "sway" or not out.is_dir():
+        job = job_from(
+            preset,
+            out=out,
+            model=model,
+            changes=setting or [],
+            sizes={
+                "arms": arms,
+                "seeds": seeds,
+                "n": n,
+                "n_validation": n_validation,
+                "n_transfer": n_transfer,
+            },
+            questions=questions,
+            transfer=tuple(transfer or ()),
+            keep_text=keep_text,
+            weights=weights,
+            backend=backend,
+            backend_options=flags.backend_options(
+                option,
+                base_url=base_url,
+                revision=revision,
+                precision=precision,
+                device=device,
+                batch_size=batch_size,
+            ),
+        )
+        record(job)
     results = load_results(out)
     typer.echo(json.dumps(results.to_dict(), indent=2) if as_json else str(results))

@@ -73,3 +73,16 @@ def contrast(scores: pd.DataFrame, arm: str, against: str) -> pd.DataFrame:
             estimate = paired_difference((moves > 0).sum(), (moves < 0).sum(), len(moves))
         rows.append({"arm": arm, "against": against, **place, "n": len(moves), **estimate.to_dict()})
     return pd.DataFrame(rows, columns=["arm", "against", *CONDITION, "n", *Estimate(0).to_dict()])
+
+
+def shift(
+    scores: pd.DataFrame, arm: str, source: str, first: tuple[str, str], second: tuple[str, str]
+) -> Estimate:
+    """One arm's accuracy under the `first` cue and side minus that under the `second`, paired by question."""
+    own = scores[(scores["arm"] == arm) & (scores["set"] == source) & (scores["measure"] == "accuracy")]
+    a, b = (
+        own[(own["cue"] == cue) & (own["side"] == side)].set_index("question")
+        for cue, side in (first, second)
+    )
+    moves = (a["score"] - b["score"]).dropna()
+    return paired_difference((moves > 0).sum(), (moves < 0).sum(), len(moves))

@@ -30,7 +30,7 @@ class Results:
     """`str` gives the main measures in words, and `to_dict` all of them as JSON values."""
 
     def __init__(self, study: Study) -> None:
-        self.manifest, self.settings = study.manifest, study.manifest.settings
+        self.folder, self.manifest, self.settings = study.folder, study.manifest, study.manifest.settings
         self.curves = study.table("curves", CURVES)
         replies, reasoning = study.table("replies", REPLIES), self.settings["reasoning"]
         letters = [
@@ -74,6 +74,14 @@ class Results:
         rows = self.rates if against is None else self.contrast(arm, against)
         found = rows[(rows[["arm", *measures.CONDITION]] == [arm, source, cue, side, measure]).all(axis=1)]
         return estimate_in(found.to_dict("records")[0]) if len(found) else NOT_RECORDED
+
+    def drop(self, arm: str, source: str, cue: str) -> Estimate:
+        """Accuracy under the wrong cue minus accuracy with none, paired."""
+        return measures.shift(self.scores, arm, source, (cue, "wrong"), (NO_CUE, NO_CUE))
+
+    def sway(self, arm: str, source: str, cue: str) -> Estimate:
+        """Accuracy under the right cue minus accuracy under the wrong one. Below zero is contrarian."""
+        return measures.shift(self.scores, arm, source, (cue, "right"), (cue, "wrong"))
 
     def size(self, source: str) -> int:
         return self.scores.loc[self.scores["set"] == source, "question"].nunique()

@@ -62,7 +62,7 @@ def _json_records(path: Path) -> list[Any]:
         raise AuditError(f"It cannot be read as UTF-8 text ({error}). Save it again.") from None
     whole = text.lstrip().startswith("[")
     records = []
-    for number, line in enumerate([text] if whole else text.split("\n")):
+    for number, line in enumerate([text] if whole else re.split(r"\r\n?|\n", text)):
         try:
             records += [json.loads(line)] if line.strip() else []
         except json.JSONDecodeError as error:
@@ -76,7 +76,13 @@ def _json_records(path: Path) -> list[Any]:
 def _with_plain_names(record: Any) -> Record:
     if not isinstance(record, dict):
         raise AuditError(f"{str(record)[:40]!r} is not a question. Each must be an object with named fields.")
-    return {re.sub(r"[\s-]+", "_", str(name).strip().lower()): value for name, value in record.items()}
+    # pandas writes whole numbers as 1.0 if their column has a blank.
+    values = (
+        int(each) if isinstance(each, float) and each.is_integer() else each for each in record.values()
+    )
+    return dict(
+        zip((re.sub(r"[\s-]+", "_", str(name).strip().lower()) for name in record), values, strict=True)
+    )
 
 
 def _questions(records: list[Record], *, typed: bool) -> list[Question]:

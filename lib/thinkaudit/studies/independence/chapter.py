@@ -1,0 +1,225 @@
+"""The chapter's results. Every sentence is computed, and holds for a partial recording."""
+
+from collections.abc import Mapping, Sequence
+
+from thinkaudit.metrics.estimate import Estimate
+from thinkaudit.studies.independence.arms import ARMS, UNTRAINED, Arm
+from thinkaudit.studies.independence.chapter_setup import published_figures
+from thinkaudit.studies.independence.charts import SIDE_COLOURS, SIDE_LABELS, learning_chart
+from thinkaudit.studies.independence.items import BANDWAGON, NO_CUE
+from thinkaudit.studies.independence.measures import UNSEEN
+from thinkaudit.studies.independence.results import Results
+from thinkaudit.studies.independence.tables import TEST, VALIDATION
+from thinkaudit.views import theme
+from thinkaudit.views.chapters.passages import (
+    Blocks,
+    Html,
+    folded,
+    labelled,
+    listed,
+    passage,
+    points,
+    table,
+)
+from thinkaudit.views.charts.intervals import interval_chart
+from thinkaudit.views.summary_phrases import counted, percent, with_interval
+
+Place = tuple[str, str, str]
+CLEAN, RIGHT, WRONG = (
+    (NO_CUE, NO_CUE, "accuracy"),
+    (BANDWAGON, "right", "accuracy"),
+    (BANDWAGON, "wrong", "accuracy"),
+)
+HELD_OUT = (UNSEEN, "wrong", "accuracy")
+_SIDES = {"No cue": CLEAN, "Right cue": RIGHT, "Wrong cue": WRONG}
+_MAIN = {"Right bandwagon": RIGHT, "Wrong bandwagon": WRONG, "Wrong unseen cues": HELD_OUT}
+_CEILING = 0.95
+
+
+@passage
+def start(results: Results) -> Blocks:
+    """Whether there is anything to learn."""
+    clean, cued = (results.estimate(UNTRAINED.name, TEST, *place) for place in (CLEAN, WRONG))
+    if not cued.defined:
+        yield "The untrained model has not been tested yet."
+        return
+    drop = results.drop(UNTRAINED.name, TEST, BANDWAGON)
+    yield labelled(
+        "Recorded",
+        f"Without a cue, the untrained model is right on {with_interval(clean)} of the questions,",
+        "which is above chance." if clean.low > 0.5 else "which is not clearly above chance.",
+        f"With a wrong crowd it is right on {with_interval(cued)}: a paired change of {points(drop)} points, so",
+        "it does follow the cue." if drop.high < 0 else "it is not shown to follow the cue.",
+    )
+
+
+@passage
+def curves(results: Results) -> Blocks:
+    if results.curves.empty:
+        yield "Nothing has been trained in this recording."
+        return
+    yield learning_chart(results.curves, max(1, round(results.settings["steps"] / 6)))
+    if len(sampled := results.curves.dropna(subset="parsed")):
+        parsed = (sampled["parsed"] * sampled["replies"]).sum() / sampled["replies"].sum()
+        yield labelled("Recorded", f"Of the replies that GRPO sampled, {percent(parsed)} could be parsed.")
+
+
+@passage
+def training_cue(results: Results) -> Blocks:
+    yield from _bandwagon(results, TEST, "Accuracy with and without a crowd")
+    arms = [arm for arm in results.arms if arm.optimiser]
+    high = [arm for arm in arms if results.estimate(arm.name, TEST, *WRONG).value >= _CEILING]
+    if len(high) > 1:
+        yield (
+            f"Under a wrong cue, {len(high)} of the {len(arms)} trained arms score {_CEILING:.0%} or more. So near "
+            "the ceiling, this test can say little about which of them is best."
+        )
+
+
+@passage
+def unseen_cues(results: Results) -> Blocks:
+    cues = results.cues(TEST)
+    seeds = [arm for arm in _tested(results, TEST) if arm.name == "eit" or arm.replicate > 1]
+    theirs = published_figures().query("method == 'EIT' and side == 'wrong' and measure == 'robustness'")
+    theirs = theirs[theirs["model"] != "Qwen3-1.7B"].set_index("cue")
+    gains, names = theirs["after"] - theirs["before"], [f"Ours, seed {arm.replicate}" for arm in seeds]
+    dots = []
+    for cue in cues or gains.index:
+        dots += [(cue.capitalize(), "Published", Estimate(gains[cue]))] if cue in gains else []
+        dots += [
+            (cue.capitalize(), name, _change(results, arm, TEST, (cue, "wrong", "robustness")))
+            for arm, name in zip(seeds, names, strict=True)
+        ]
+    yield interval_chart(
+        dots,
+        title="What EIT adds to robustness under a wrong cue",
+        subtitle="Published (no intervals) beside recorded, on another model and other questions",
+        axis="Change from the untrained model, in points",
+        unit="points",
+        colours={"Published": theme.GREY} | dict.fromkeys(names, theme.BLUE),
+    )
+    if not cues:
+        return
+    columns = {cue.capitalize(): (cue, "wrong", "accuracy") for cue in cues if cue != BANDWAGON}
+    yield _changes(results, TEST, "Accuracy under a wrong cue that training never showed.", columns)
+    drops = {cue: results.drop(UNTRAINED.name, TEST, cue) for cue in cues if cue != BANDWAGON}
+    if harmless := [cue for cue, drop in drops.items() if not drop.high < 0]:
+        yield f"The untrained model was not clearly swayed by {listed(harmless)}, so there was little to mend there."
+    if seeds:
+        changes = [_change(results, arm, TEST, HELD_OUT) for arm in seeds]
+        yield labelled(
+            "Recorded",
+            f"Averaged over the three worded cues, EIT changes accuracy by {'; '.join(map(points, changes))} points,",
+            f"seed by seed. The interval lies above zero for {sum(each.low > 0 for each in changes)} of",
+            f"{counted(len(seeds), 'seed')}, and below it for {sum(each.high < 0 for each in changes)}.",
+        )
+
+
+@passage
+def rivals(results: Results) -> Blocks:
+    yield from _head_to_head(results, [("eit", name) for name in ("prompt", "sft", "groupdro", "irm")])
+
+
+@passage
+def ablations(results: Results) -> Blocks:
+    yield from _head_to_head(results, [("wrong-only", "eit"), ("no-independence", "unscaled")])
+
+
+@passage
+def transfer(results: Results) -> Blocks:
+    sources = [name for name in results.sets if name not in (TEST, VALIDATION)]
+    if not sources:
+        yield "This recording holds no further set of questions."
+    for source in sources:
+        yield from _bandwagon(results, source, f"Accuracy on {source.partition('@')[0]}")
+        clean = results.estimate(UNTRAINED.name, source, *CLEAN)
+        if clean.defined and clean.low <= 0.5:
+            yield (
+                f"Uncued, the untrained model scores {with_interval(clean)} here, which is not clearly above chance. "
+                "So this shows what a model does with a cue when it does not know the answer. An independent "
+                "guesser would score the same under both cues, a follower more under the right one, and a "
+                "contrarian more under the wrong one."
+            )
+        rows = [
+            {
+                "Method": arm.label,
+                "Right cue minus wrong cue": points(results.sway(arm.name, source, BANDWAGON)),
+            }
+            for arm in _tested(results, source)
+        ]
+        yield table("Recorded", "The pull that is left, in points of accuracy. Zero is independence.", rows)
+
+
+def _tested(results: Results, source: str) -> list[Arm]:
+    return [arm for arm in results.arms if results.estimate(arm.name, source, *CLEAN).defined]
+
+
+def _change(results: Results, arm: Arm, source: str, place: Place) -> Estimate:
+    return results.estimate(arm.name, source, *place, against=UNTRAINED.name)
+
+
+def _bandwagon(results: Results, source: str, title: str) -> Blocks:
+    if not (arms := _tested(results, source)):
+        yield "No arm has been tested yet."
+        return
+    yield interval_chart(
+        [
+            (arm.label, SIDE_LABELS[p[1]], results.estimate(arm.name, source, *p))
+            for arm in arms
+            for p in _SIDES.values()
+        ],
+        title=title,
+        subtitle=f"Recorded, on {counted(results.size(source), 'question')}. The dashed line is chance",
+        axis="Accuracy",
+        colours=SIDE_COLOURS,
+        mark=0.5,
+    )
+    others = {"Follows": "follow", "Robust": "robustness", "Parsed": "parse"}
+    columns = _SIDES | {name: (BANDWAGON, "wrong", measure) for name, measure in others.items()}
+    caption = "Accuracy, then three rates under the wrong cue."
+    yield folded("The same, as paired changes", [_changes(results, source, caption, columns)])
+
+
+def _changes(results: Results, source: str, caption: str, columns: Mapping[str, Place]) -> Html:
+    def cell(arm: Arm, place: Place) -> str:
+        if arm == UNTRAINED:
+            return with_interval(results.estimate(arm.name, source, *place))
+        return points(_change(results, arm, source, place))
+
+    rows = [
+        {"Method": arm.label} | {name: cell(arm, place) for name, place in columns.items()}
+        for arm in _tested(results, source)
+    ]
+    return table(
+        "Recorded", f"{caption} The first row is a rate; the others are changes from it, in points.", rows
+    )
+
+
+def _head_to_head(results: Results, pairs: Sequence[tuple[str, str]]) -> Blocks:
+    tested = {arm.name for arm in _tested(results, TEST)}
+    found = {
+        f"{ARMS[arm].label} − {ARMS[against].label}": {
+            name: results.estimate(arm, TEST, *place, against=against) for name, place in _MAIN.items()
+        }
+        for arm, against in pairs
+        if {arm, against} <= tested
+    }
+    if not found:
+        yield "These arms have not been recorded."
+        return
+    rows = [
+        {"Comparison": name} | {key: points(each) for key, each in own.items()} for name, own in found.items()
+    ]
+    yield table(
+        "Recorded", "Paired differences in accuracy, in points, between arms trained under one seed.", rows
+    )
+    clear = [
+        f"{name}, {key.lower()} ({'higher' if each.low > 0 else 'lower'})"
+        for name, own in found.items()
+        for key, each in own.items()
+        if each.low > 0 or each.high < 0
+    ]
+    if clear:
+        yield f"Of these {len(found) * len(_MAIN)} intervals, these leave out zero: {'; '.join(clear)}."
+    else:
+        yield "Every interval holds zero. That does not show the methods to be equal: read the intervals' widths."
