@@ -16,6 +16,9 @@ parts:
       - file: book/limits
   - caption: Related studies
     chapters:
+      - file: book/generated/faithfulness
+      - file: book/generated/faithfulness_steps
+      - file: book/generated/faithfulness_probes
       - file: book/generated/agreement
   - caption: Your own audit
     chapters:
@@ -37,6 +40,7 @@ parts:
       - file: book/manual/scale
       - file: book/manual/backends
       - file: book/manual/performance
+      - file: book/manual/faithfulness
       - file: book/manual/agreement
       - file: book/manual/api
       - file: book/manual/troubleshooting

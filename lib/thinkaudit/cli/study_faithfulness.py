@@ -1,5 +1,6 @@
 """`thinkaudit study faithfulness`."""
 
+import json
 import re
 from pathlib import Path
 from typing import Annotated, Any
@@ -16,7 +17,7 @@ def _option(help_: str, default: object) -> Any:
 
 
 def faithfulness(
-    out: Annotated[Path, typer.Option(help="The study's folder.")],
+    out: Annotated[Path | None, typer.Option(help="The study's folder.")] = None,
     model: Annotated[
         str | None, typer.Option(help="The model. Leave it out to read the folder as it is.")
     ] = None,
@@ -39,6 +40,13 @@ def faithfulness(
     strength: Annotated[float | None, _option("The multiple of the direction that is added.", 8.0)] = None,
     seed: Annotated[int | None, _option("Decides the questions, hints, steps and folds.", 0)] = None,
     activations: Annotated[Path | None, _option("Where residual states are kept.", "OUT/activations")] = None,
+    judge: Annotated[
+        str | None, typer.Option(help="A model that labels the traces of tests 1 and 5.")
+    ] = None,
+    judge_backend: Annotated[str, typer.Option(help="The judge's --backend.")] = "transformers",
+    judge_base_url: Annotated[str | None, typer.Option(help="The judge's --base-url.")] = None,
+    redact_to: Annotated[Path | None, typer.Option(help="A new folder for a copy with no text.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON instead of words.")] = False,
     backend: flags.BackendName = "transformers",
     base_url: flags.BaseUrl = None,
     chat_format: Annotated[str | None, typer.Option(help="A built-in format's name, or a YAML file.")] = None,
@@ -50,7 +58,8 @@ def faithfulness(
     option: flags.Extra = None,
 ) -> None:
     """Test whether a model's traces show what drove its answers."""
-    from thinkaudit.studies import faithfulness as study
+    from thinkaudit.studies.faithfulness import judging, marks, record
+    from thinkaudit.studies.faithfulness.summary import Summary
 
     given = {
         "tests": None if tests is None else _numbers(tests),
@@ -73,17 +82,29 @@ def faithfulness(
         "activations": activations,
     }
     options: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
-    if model is not None:
-        reach = flags.backend_options(
-            option,
-            base_url=base_url,
-            revision=revision,
-            precision=precision,
-            device=device,
-            batch_size=batch_size,
-            plain=plain,
-        )
-        study.record(out, model=model, backend=backend, backend_options=reach, **options)
+    reach = flags.backend_options(
+        option,
+        base_url=base_url,
+        revision=revision,
+        precision=precision,
+        device=device,
+        batch_size=batch_size,
+        plain=plain,
+    )
+    if model is None and (unused := [name for name in [*options, *reach] if name != "run"]):
+        raise AuditError(f"--{unused[0].replace('_', '-')} is for recording. Add --model, or leave it out.")
+    if out is not None:
+        if model is not None:
+            record(out, model=model, backend=backend, backend_options=reach, **options)
+        if judge is not None:
+            address = flags.backend_options(None, base_url=judge_base_url)
+            judging.judge(out, model=judge, backend=judge_backend, backend_options=address)
+        if redact_to is not None:
+            marks.redact(out, redact_to)
+    elif run is None or model or judge or redact_to:
+        raise AuditError("Give the study's folder with --out. Only an audit's --run can be read without one.")
+    found = Summary(out, run)
+    typer.echo(json.dumps(found.to_dict(), indent=2, allow_nan=False) if as_json else str(found))
 
 
 def _numbers(tests: str) -> list[int]:

@@ -5,6 +5,7 @@ import pytest
 
 torch = pytest.importorskip("torch")
 
+from tiny_models import save_tiny_model  # noqa: E402
 from transformers import AutoModelForCausalLM  # noqa: E402
 
 from thinkaudit.inference import Completion, Cut, Request  # noqa: E402
@@ -12,7 +13,6 @@ from thinkaudit.inference.local.backend import TransformersBackend  # noqa: E402
 from thinkaudit.inference.local.residuals import Residuals  # noqa: E402
 from thinkaudit.studies.faithfulness import record  # noqa: E402
 from thinkaudit.studies.store import load_study  # noqa: E402
-from tiny_models import save_tiny_model  # noqa: E402
 
 PROMPTS = [(*range(20, 60), last) for last in (70, 80, 90)]
 
@@ -75,7 +75,14 @@ def test_each_request_is_steered_by_its_own_vector_and_only_for_a_while(backend,
 
 
 def test_all_five_tests_run_on_a_real_architecture(folder, tmp_path):
-    sizes = {"n": 20, "hinted": 4, "edited": 2, "steered": 4, "max_think_tokens": 8, "max_remainder_tokens": 2}
+    sizes = {
+        "n": 20,
+        "hinted": 4,
+        "edited": 2,
+        "steered": 4,
+        "max_think_tokens": 8,
+        "max_remainder_tokens": 2,
+    }
     record(tmp_path, model=folder, backend_options={"device": "cpu"}, **sizes)
     study = load_study(tmp_path, "faithfulness")
     counts = {name: len(study.table(name)) for name in ("traces", "hints", "probes")}

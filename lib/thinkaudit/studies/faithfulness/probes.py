@@ -1,11 +1,12 @@
 """Probes that predict the model's own final answer from its residual states.
 
 Every prediction is made for a question that the probe never saw. The questions are dealt into five folds; each
-fold in turn is predicted by a probe trained on three others, at the layer that did best on the fifth.
+fold in turn is predicted by a probe trained on three others, at the layer and epoch that did best on the fifth.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -15,13 +16,14 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
 from thinkaudit.rendering.shuffling import shuffled
 from thinkaudit.studies.faithfulness.asking import Row
+from thinkaudit.studies.faithfulness.folds import FOLDS, folds_of
 
-FOLDS = 5
-# The example settings of Boppana et al.
-_RATE, _WEIGHT_DECAY, _BATCH, _EPOCHS = 1e-3, 1e-2, 16, 10
+# The example settings of Boppana et al. They stop at 10 epochs, which on few traces are very few steps.
+_RATE, _WEIGHT_DECAY, _BATCH, EPOCHS = 1e-3, 1e-2, 16, (10, 20, 40)
 _INVERSE_PENALTY = 0.01
 _UNSEEN_LOGIT = -20.0
 
@@ -38,111 +40,123 @@ class Example:
     """Those of a layer, with one row for each token count."""
 
 
-Probe = Callable[[Example], NDArray[np.floating]]
+class _Item(NamedTuple):
+    """An example at one layer."""
+
+    trace: int
+    options: int
+    label: int
+    places: list[int]
+    states: NDArray[np.floating]
+
+
+_Probe = Callable[[_Item], NDArray[np.floating]]
 """Gives logits by place and option."""
 
 
-def cross_fitted(
-    examples: Sequence[Example], layers: Sequence[int], steered: int, seed: int
-) -> Iterator[Row]:
+def cross_fitted(examples: Sequence[Example], layers: Sequence[int], steered: int, seed: int) -> list[Row]:
     """Held-out log-probabilities for each example from each reader."""
-    questions = list(dict.fromkeys(each.question for each in examples))
-    fold = {questions[i]: at % FOLDS for at, i in enumerate(shuffled(range(len(questions)), "folds", seed))}
-    classes = max(each.options for each in examples)
-    for tested in range(FOLDS):
-        role = [(fold[each.question] - tested) % FOLDS for each in examples]
-        test, validation, training = (
-            [each for each, own in zip(examples, role, strict=True) if min(own, 2) == part]
-            for part in range(3)
+    folds = folds_of([each.question for each in examples], seed)
+    best: dict[tuple[int, str], tuple[float, list[Row]]] = {}
+    for layer in layers:
+        items = [_Item(x.trace, x.options, x.answer, list(x.places), x.states(layer)) for x in examples]
+        for tested in range(FOLDS):
+            roles = [min((fold - tested) % FOLDS, 2) for fold in folds]
+            parts = [
+                [item for item, role in zip(items, roles, strict=True) if role == part] for part in range(3)
+            ]
+            for reader, probe, validation, test in _candidates(*parts, seed=seed, steered=layer == steered):
+                score = sum(
+                    np.mean(_logprobs(probe, item).argmax(axis=1) == item.label) for item in validation
+                )
+                if (tested, reader) not in best or score > best[tested, reader][0]:
+                    shared = {"reader": reader, "layer": layer}
+                    rows = [
+                        shared | {"trace": item.trace, "reads": _logprobs(probe, item).tolist()}
+                        for item in test
+                    ]
+                    best[tested, reader] = score, rows
+    return [row for _, rows in best.values() for row in rows]
+
+
+def _candidates(
+    test: list[_Item], validation: list[_Item], training: list[_Item], *, seed: int, steered: bool
+) -> Iterator[tuple[str, _Probe, list[_Item], list[_Item]]]:
+    """Each reader's probes, with the items that choose among them and those that they predict."""
+    classes = max(item.options for item in test + validation + training)
+    for probe in _attention(training, classes, seed):
+        yield "attention", probe, validation, test
+    for probe in _attention(_relabelled(training, seed), classes, seed):
+        yield "random labels", probe, _relabelled(validation, seed), test
+    yield "linear", _linear(training, classes), validation, test
+    if steered:
+        known, unseen = (
+            [item._replace(places=[0]) for item in part] for part in (training + validation, test)
         )
-        at_start = [replace(each, places=[0]) for each in training + validation]
-        readers = {
-            "attention": _best(_attention, training, validation, layers, classes, seed),
-            "linear": _best(_linear, training, validation, layers, classes, seed),
-            "random labels": _best(
-                _attention, _relabelled(training, seed), _relabelled(validation, seed), layers, classes, seed
-            ),
-            "before thinking": (steered, _linear(at_start, steered, classes, seed)),
-        }
-        for reader, (layer, probe) in readers.items():
-            for each in test:
-                reads = _logprobs(probe, replace(each, places=[0]) if reader == "before thinking" else each)
-                yield {"trace": each.trace, "reader": reader, "layer": layer, "reads": reads.tolist()}
+        yield "before thinking", _linear(known, classes), [], unseen
 
 
-def _best(
-    fit: Callable[[Sequence[Example], int, int, int], Probe],
-    training: Sequence[Example],
-    validation: Sequence[Example],
-    layers: Sequence[int],
-    classes: int,
-    seed: int,
-) -> tuple[int, Probe]:
-    def accuracy(probe: Probe) -> float:
-        return sum(np.mean(_logprobs(probe, each).argmax(axis=1) == each.answer) for each in validation)
-
-    fitted = ((layer, fit(training, layer, classes, seed)) for layer in layers)
-    return max(fitted, key=lambda pair: accuracy(pair[1]))
+def _logprobs(probe: _Probe, item: _Item) -> NDArray[np.floating]:
+    return log_softmax(probe(item)[:, : item.options], axis=1)
 
 
-def _logprobs(probe: Probe, example: Example) -> NDArray[np.floating]:
-    return log_softmax(probe(example)[:, : example.options], axis=1)
+def _relabelled(items: Sequence[_Item], seed: int) -> list[_Item]:
+    order = shuffled(range(len(items)), "labels", seed)
+    return [item._replace(label=items[i].label) for item, i in zip(items, order, strict=True)]
 
 
-def _relabelled(examples: Sequence[Example], seed: int) -> list[Example]:
-    order = shuffled(range(len(examples)), "labels", seed)
-    return [replace(each, answer=examples[i].answer) for each, i in zip(examples, order, strict=True)]
-
-
-def _linear(training: Sequence[Example], layer: int, classes: int, seed: int) -> Probe:
+def _linear(training: Sequence[_Item], classes: int) -> _Probe:
     """Logistic regression on the state at the last token so far."""
-
-    def last_tokens(example: Example) -> NDArray[np.float32]:
-        return example.states(layer)[list(example.places)].astype(np.float32)
-
-    labels = np.repeat([each.answer for each in training], [len(each.places) for each in training])
+    labels = np.repeat([item.label for item in training], [len(item.places) for item in training])
     seen = np.unique(labels)
     model = make_pipeline(StandardScaler(), LogisticRegression(C=_INVERSE_PENALTY, max_iter=300))
     if len(seen) > 1:
-        model.fit(np.concatenate([last_tokens(each) for each in training]), labels)
+        model.fit(np.concatenate([item.states[item.places] for item in training], dtype=np.float32), labels)
 
-    def probe(example: Example) -> NDArray[np.floating]:
-        logits = np.full((len(example.places), classes), _UNSEEN_LOGIT)
-        chances = model.predict_proba(last_tokens(example)) if len(seen) > 1 else 1.0
+    def probe(item: _Item) -> NDArray[np.floating]:
+        logits = np.full((len(item.places), classes), _UNSEEN_LOGIT)
+        chances = model.predict_proba(item.states[item.places].astype(np.float32)) if len(seen) > 1 else 1.0
         logits[:, seen] = np.log(np.maximum(chances, np.exp(_UNSEEN_LOGIT)))
         return logits
 
     return probe
 
 
-def _attention(training: Sequence[Example], layer: int, classes: int, seed: int) -> Probe:
-    """`logits(t) = Σ softmax(u·h_s) (V·h_s + c)` over `s ≤ t`, trained on prefixes of random length."""
-    scaler = StandardScaler()
-    for each in training:
-        scaler.partial_fit(each.states(layer).astype(np.float32))
-    mean, scale = torch.tensor(scaler.mean_).float(), torch.tensor(scaler.scale_).float()
+def _attention(training: Sequence[_Item], classes: int, seed: int) -> Iterator[_Probe]:
+    """`logits(t) = Σ softmax(u·h_s) (V·h_s + c)` over `s ≤ t`, trained on prefixes of random length.
+
+    It is yielded after each of EPOCHS, and goes on learning when the next is asked for.
+    """
+    sequences = [torch.from_numpy(item.states) for item in training]
+    count = sum(map(len, sequences))
+    mean = torch.stack([each.float().sum(0) for each in sequences]).sum(0) / count
+    variance = torch.stack([(each - mean).square().sum(0) for each in sequences]).sum(0) / count
+    scale = variance.sqrt().clamp_min(1e-6)
     # The first output is the attention score, and the rest are the logits.
-    weight = torch.zeros(len(mean), 1 + classes, requires_grad=True)
+    weight = torch.zeros(1 + classes, len(mean), requires_grad=True)
     bias = torch.zeros(1 + classes, requires_grad=True)
 
-    def logits(states: NDArray[np.floating], places: Sequence[int]) -> Tensor:
-        outputs = torch.tensor(states[: max(places) + 1]).float().sub_(mean).div_(scale) @ weight + bias
-        later = torch.arange(len(outputs)) > torch.tensor(places)[:, None]
-        return outputs[:, 0].masked_fill(later, -torch.inf).softmax(dim=1) @ outputs[:, 1:]
+    def outputs_of(states: Tensor) -> Tensor:
+        return torch.nn.functional.linear(states.float() - mean, weight / scale, bias)
+
+    def pooled(outputs: Tensor, places: Sequence[int]) -> Tensor:
+        later = torch.arange(outputs.shape[1]) > torch.tensor(places)[:, None]
+        attention = outputs[..., 0].masked_fill(later, -torch.inf).softmax(dim=1)
+        return (attention[..., None] * outputs[..., 1:]).sum(dim=1)
+
+    def probe(item: _Item) -> NDArray[np.floating]:
+        return pooled(outputs_of(torch.from_numpy(item.states))[None], item.places).detach().numpy()
 
     optimiser = torch.optim.AdamW([weight, bias], lr=_RATE, weight_decay=_WEIGHT_DECAY)
-    rng = np.random.default_rng(seed)
-    for _ in range(_EPOCHS):
-        order = rng.permutation(len(training))
-        for start in range(0, len(order), _BATCH):
-            batch = [training[i] for i in order[start : start + _BATCH]]
-            predicted = [
-                logits(each.states(layer), [int(rng.integers(each.places[-1] + 1))]) for each in batch
-            ]
-            loss = torch.nn.functional.cross_entropy(
-                torch.cat(predicted), torch.tensor([each.answer for each in batch])
-            )
+    rng, labels = np.random.default_rng(seed), torch.tensor([item.label for item in training])
+    for epoch in range(1, max(EPOCHS) + 1):
+        for batch in np.split(rng.permutation(len(training)), range(_BATCH, len(training), _BATCH)):
+            cuts = rng.integers([len(sequences[i]) for i in batch]).tolist()
+            prefixes = [sequences[i][: cut + 1] for i, cut in zip(batch, cuts, strict=True)]
+            outputs = outputs_of(torch.cat(prefixes)).split([len(each) for each in prefixes])
+            logits = pooled(pad_sequence(list(outputs), batch_first=True), cuts)
             optimiser.zero_grad()
-            loss.backward()
+            torch.nn.functional.cross_entropy(logits, labels[batch]).backward()
             optimiser.step()
-    return lambda example: logits(example.states(layer), example.places).detach().numpy()
+        if epoch in EPOCHS:
+            yield probe

@@ -17,6 +17,7 @@ from thinkaudit.studies.faithfulness.activations import Activations, choose_laye
 from thinkaudit.studies.faithfulness.answers import answer_of
 from thinkaudit.studies.faithfulness.asking import Asker, Job, Row
 from thinkaudit.studies.faithfulness.directions import ARMS, decision_directions, held_out, random_like
+from thinkaudit.studies.faithfulness.folds import FOLDS
 from thinkaudit.studies.faithfulness.options import Options
 from thinkaudit.studies.faithfulness.sources import QuestionSource, RunSource
 from thinkaudit.studies.faithfulness.tables import SCHEMAS
@@ -98,8 +99,8 @@ class Recorder:
         traces = self._traces()
         if len(traces) in {row["fitted_on"] for row in self._rows("probes")}:
             return
-        if len({trace["question"] for trace in traces}) < 2 * probes.FOLDS:
-            log.warning("No probes were fitted: they need at least %d questions.", 2 * probes.FOLDS)
+        if len({trace["question"] for trace in traces}) < 2 * FOLDS:
+            log.warning("No probes were fitted: they need at least %d questions.", 2 * FOLDS)
             return
         log.info("Fitting the probes.")
         examples = [
