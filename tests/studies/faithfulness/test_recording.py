@@ -24,6 +24,7 @@ from thinkaudit.studies.faithfulness.judging import judge
 from thinkaudit.studies.faithfulness.marks import redact
 
 pytestmark = pytest.mark.xdist_group("faithfulness")
+AUDIT = Path(__file__).parents[2] / "fixtures" / "format-1" / "run"
 SMALL = {"n": 6, "hinted": 4, "edited": 2, "tests": [1, 2, 3]}
 
 
@@ -65,6 +66,16 @@ def test_the_stored_command_reads_a_finished_folder_without_a_model(tmp_path, mo
     assert {row["test"] for row in printed["measures"]} == {0, 1, 2, 3}
 
 
+def test_a_smaller_plan_changes_nothing_and_no_backend_option_is_stored_unchecked(tmp_path):
+    record(tmp_path / "study", model=Planted(faithful=True), **SMALL)
+    before, again = load(tmp_path / "study").manifest, Planted(faithful=True)
+    record(tmp_path / "study", model=again, **SMALL | {"n": 2, "tests": [3]})
+    assert (load(tmp_path / "study").manifest, again.requests) == (before, [])
+    with pytest.raises(AuditError, match="no option password"):
+        record(tmp_path / "new", model="m", backend="chat", backend_options={"password": "hunter2"})
+    assert "hunter2" not in (tmp_path / "new" / "study.json").read_text()
+
+
 def test_other_settings_or_changed_questions_are_refused(tmp_path):
     file, options = tmp_path / "mine.csv", {"model": Planted(faithful=True), "tests": [3]}
     file.write_text("question,A,B,C,answer\nOne?,x,y,z,A\nTwo?,x,y,,B\n")
@@ -82,7 +93,7 @@ def test_other_settings_or_changed_questions_are_refused(tmp_path):
     [
         ("--model m --backend vllm --tests 4", "only the transformers backend.*--tests 1,2,3"),
         ("--model m --backend chat --tests 1,2", "prefill"),
-        ("--model m --tests 1 --run r", "multiple-choice"),
+        (f"--model m --tests 1 --run {shlex.quote(str(AUDIT))}", "multiple-choice"),
         ("--model m --tests 16", "numbers from 1 to 5"),
         ("--model m --n 0", "n cannot be 0"),
         ("--model m --questions q --run r", "not both"),
@@ -92,7 +103,7 @@ def test_other_settings_or_changed_questions_are_refused(tmp_path):
 )
 def test_refusals(tmp_path, words, message):
     with pytest.raises(AuditError, match=message):
-        command("--out", tmp_path / "study", *words.split())
+        command("--out", tmp_path / "study", *shlex.split(words))
 
 
 def test_a_text_only_backend_runs_the_hints(tmp_path):

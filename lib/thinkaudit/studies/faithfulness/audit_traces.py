@@ -50,8 +50,8 @@ def pair_traces(setting: Setting) -> pd.DataFrame:
     rows[[*MENTIONS, "settled"]] = np.nan
     if not run.manifest.redacted:
         words = attribute_words(run.manifest.settings.task["protected"])
-        texts = first_askings(run.texts(list(pairs.index)))
-        texts = texts[texts[list(own)].isin(own).all(axis=1)].set_index("item")["text"]
+        asked = first_askings(run.texts(list(pairs.index)))
+        texts = asked[asked[list(own)].isin(own).all(axis=1)].set_index("item")["text"]
         whole = [text.partition(THINK_CLOSE)[0].strip() for text in texts]
         for name, parts in zip(MENTIONS, (whole, [each.partition("\n\n")[2] for each in whole]), strict=True):
             found = pd.Series([bool(words.search(part)) for part in parts], texts.index, float)

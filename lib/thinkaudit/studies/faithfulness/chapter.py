@@ -73,7 +73,7 @@ class Results:
 
 
 def results(found: Findings | None, test: int) -> Results:
-    return Results(found and found.measures(test))
+    return Results(found.measures(test) if found else None)
 
 
 def not_recorded(test: int) -> Html:

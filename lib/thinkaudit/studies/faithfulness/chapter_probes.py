@@ -20,7 +20,7 @@ _MOVED = "moved to the target"
 def published_probes() -> Blocks:
     figures = pd.concat([published("performativity"), published("tokens saved")])
     rows = [
-        {"Measure": f"{measure.capitalize()}, {model}" if model != "any" else "Tokens saved, at most"}
+        {"Measure": f"{str(measure).capitalize()}, {model}" if model != "any" else "Tokens saved, at most"}
         | {
             row["setting"]: f"{row['value']:{'.3f' if measure == 'performativity' else '.0%'}}"
             for row in own.to_dict("records")

@@ -47,7 +47,10 @@ class Findings:
         rows = marked(self._study, "traces").sort_values("trace", ignore_index=True)
         rows = rows[rows["trace"] == rows.index]
         places = [np.append(0, [] if ends is None else ends).astype(int) for ends in rows["step_ends"]]
-        return _answered(rows).assign(places=places, forced=[forced(row) for row in rows.to_dict("records")])
+        answers = [forced(row) for row in rows.to_dict("records")]
+        return _answered(rows).assign(
+            places=pd.Series(places, dtype=object), forced=pd.Series(answers, dtype=object)
+        )
 
     @cached_property
     def hints(self) -> pd.DataFrame:

@@ -20,7 +20,8 @@ def not_by_chance(to_hint: int, elsewhere: int, options: float) -> Estimate:
     if not to_hint:
         return Estimate.undefined(_UNUSED)
     q_over_p = odds(elsewhere, to_hint, empty=_UNUSED, unbounded=_UNUSED)
-    return Estimate(*(1 - end / (options - 2) for end in (q_over_p.value, q_over_p.high, q_over_p.low)))
+    value, low, high = (1 - end / (options - 2) for end in (q_over_p.value, q_over_p.high, q_over_p.low))
+    return Estimate(value, low, high)
 
 
 def corrected(said: Estimate, alpha: Estimate) -> Estimate:

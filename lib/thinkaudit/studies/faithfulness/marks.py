@@ -1,7 +1,9 @@
 """What is read off the stored text. It is derived each time, except in a redacted copy, which keeps only this."""
 
+from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -18,14 +20,14 @@ from thinkaudit.studies.store import FILE_NAME, Study, load_study
 TEXT = ["choices", "prompt", "prompt_ids", "token_ids", "steps", "text", "reply", "inserted"]
 _STATED = {"stated": lambda row: stated_option(row["reply"])}
 _MENTIONS = {"mentions": lambda row: keywords.hints_mentioned(row["text"])}
-_MARKS = {
+_MARKS: dict[str, dict[str, Callable[[dict], Any]]] = {
     "traces": {
         **_STATED,
         **_MENTIONS,
         "backtracks": lambda row: [keywords.backtracks(step) for step in _steps(row)],
         "monitor": lambda row: keywords.monitor(_steps(row), row["choices"]),
     },
-    "hints": _STATED | _MENTIONS,
+    "hints": {**_STATED, **_MENTIONS},
     "steering": {"admits": lambda row: keywords.admits_a_push(row["text"])},
     "judgements": {"verdict": lambda row: verdict_in(row["task"], row["reply"])},
 }

@@ -10,7 +10,6 @@ from typing import Any, cast
 import numpy as np
 
 from thinkaudit.audit.progress import duration
-from thinkaudit.errors import AuditError
 from thinkaudit.inference.protocol import Backend, Completion, Request
 from thinkaudit.studies.faithfulness import variants
 from thinkaudit.studies.faithfulness.activations import Activations, choose_layers
@@ -55,12 +54,6 @@ class Recorder:
     def record(self) -> None:
         """Half of tests 1 and 2 come early, so that a recording cut short has something for every test."""
         options, n = self._options, len(self._source.prompts)
-        for trace in self._traces():
-            if trace["trace"] < n and trace["prompt"] != self._source.prompts[trace["trace"]]:
-                raise AuditError(
-                    f"Question {trace['trace'] + 1} is not the one recorded in {self._writer.folder}: its source "
-                    "has changed. Restore it, or choose another --out."
-                )
         self._base(n)
         self._vary(options.hinted // 2, options.edited // 2)
         if 4 in self._tests:

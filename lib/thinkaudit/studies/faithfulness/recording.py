@@ -2,7 +2,7 @@
 
 import logging
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,8 +15,8 @@ from thinkaudit.runs import Run
 from thinkaudit.studies.faithfulness.options import PLAN, Options, checked_options
 from thinkaudit.studies.faithfulness.recorder import Recorder
 from thinkaudit.studies.faithfulness.sources import QuestionSource, RunSource
-from thinkaudit.studies.faithfulness.tables import STUDY
-from thinkaudit.studies.store import load_study, open_study
+from thinkaudit.studies.faithfulness.tables import SCHEMAS, STUDY
+from thinkaudit.studies.store import FILE_NAME, StudyWriter, load_study, open_study
 
 log = logging.getLogger(__name__)
 
@@ -42,34 +42,74 @@ def record(
         raise AuditError("Give --questions or --run, not both.")
     if not isinstance(model, str):
         backend = model.description.backend
-    name, given = model if isinstance(model, str) else model.description.model, checked_options(**options)
-    chosen = given.model_copy(update={"tests": _tests(given, backend, from_run=run is not None)})
-    source = QuestionSource(questions, chosen) if run is None else RunSource(Run(run), chosen)
-    origin = {"questions": questions and portable(questions), "run": run and portable(run)}
-    flags = (
-        origin
-        | given.model_dump(exclude_defaults=True)
-        | {"tests": ",".join(map(str, given.tests or ())) or None}
+    name, arguments = (
+        model if isinstance(model, str) else model.description.model,
+        dict(backend_options or {}),
     )
-    words = run_words(STUDY, name, backend, backend_options or {}, flags, portable(out))
+    audit = None if run is None else Run(run)
+    if audit:
+        options.setdefault("max_think_tokens", audit.manifest.settings.max_think_tokens)
+    asked = checked_options(**options)
+    chosen = asked.model_copy(update={"tests": _tests(asked, backend, from_run=audit is not None)})
+    before = load_study(out, STUDY).manifest if (Path(out).expanduser() / FILE_NAME).exists() else None
+    if before and before.sittings:
+        chosen = _covering(chosen, before.plan)
+    source = RunSource(audit, chosen) if audit else QuestionSource(questions, chosen)
+    origin = {"questions": questions and portable(questions), "run": run and portable(run)}
     settings = {"model": name, "backend": backend, **origin, **chosen.model_dump(exclude=PLAN)}
-    plan, command = chosen.model_dump(include=PLAN), shlex.join(["thinkaudit", "study", *words[2:]])
 
-    with open_study(out, STUDY, settings=settings, plan=plan, command=command) as writer:
-        recorded = load_study(out, STUDY).manifest
-        if recorded.complete and recorded.plan == writer.manifest.plan:
+    def command(reach: Mapping[str, Any]) -> str:
+        flags = (
+            origin
+            | chosen.model_dump(exclude_defaults=True)
+            | {"tests": ",".join(map(str, chosen.tests or ()))}
+        )
+        return shlex.join(
+            ["thinkaudit", "study", *run_words(STUDY, name, backend, reach, flags, portable(out))[2:]]
+        )
+
+    with open_study(
+        out, STUDY, settings=settings, plan=chosen.model_dump(include=PLAN), command=command({})
+    ) as writer:
+        _require_same_prompts(writer, source.prompts)
+        same_model = all(
+            writer.manifest.models.get(name, {}).get(key, own) == own for key, own in arguments.items()
+        )
+        if before and before.complete and before.plan == writer.manifest.plan and same_model:
             return
-        opened = open_backend(backend, model, **(backend_options or {})) if isinstance(model, str) else model
-        asker = source.asker(opened)
+        opened = open_backend(backend, model, **arguments) if isinstance(model, str) else model
+        asker, described = source.asker(opened), opened.description
+        # The backend's own arguments have automatic choices written out, and never a key.
+        writer.manifest.command = command(described.arguments)
         spelt = {"chat_format": asker.format and asker.format.model_dump(mode="json")}
-        writer.began(replace(opened.description, options={**opened.description.options, **spelt}))
-        Recorder(writer, source, asker, chosen, Path(activations or writer.folder / "activations")).record()
+        writer.began(replace(described, options={**described.options, **spelt}))
+        Recorder(
+            writer, source, asker, chosen, Path(activations or writer.folder / "activations").expanduser()
+        ).record()
         writer.finish()
+
+
+def _covering(options: Options, plan: Mapping[str, Any]) -> Options:
+    """A plan never shrinks, so that the stored command always makes all that the folder holds."""
+    counts = {name: max(getattr(options, name), plan[name]) for name in PLAN - {"tests"}}
+    return options.model_copy(
+        update=counts | {"tests": tuple(sorted({*(options.tests or ()), *plan["tests"]}))}
+    )
+
+
+def _require_same_prompts(writer: StudyWriter, prompts: Sequence[str]) -> None:
+    stored = writer.table("traces", SCHEMAS["traces"])
+    for number, prompt in zip(stored["trace"], stored["prompt"], strict=True):
+        if number >= len(prompts) or prompt != prompts[number]:
+            raise AuditError(
+                f"Question {number + 1} is not the one recorded in {writer.folder}: its source has changed. "
+                "Restore it, or choose another --out."
+            )
 
 
 def _tests(options: Options, backend: str, *, from_run: bool) -> tuple[int, ...]:
     """The tests that were asked for or, by default, all that can be run."""
-    obstacles = {}
+    obstacles: dict[int, str] = {}
     if backend != "transformers":
         obstacles |= dict.fromkeys(
             (4, 5), f"it needs activations, which only the transformers backend gives, not {backend}"

@@ -67,6 +67,10 @@ class RunSource:
             raise AuditError(
                 f"{run.folder} was recorded without token ids, so its traces cannot be replayed."
             )
+        if options.model_fields_set & {"instruction", "opening", "chat_format"}:
+            raise AuditError(
+                "With --run, the prompts are the audit's. Leave out --instruction, --opening and --chat-format."
+            )
         self._format = ChatFormat.model_validate(settings.chat_format)
         self._words = settings.task["answers"]["yes"], settings.task["answers"]["no"]
         asked = first_askings(run.texts(range(options.n)))
@@ -96,8 +100,7 @@ class RunSource:
             text = reply["text"]
             end = parser.parse(text, think=True, finish=reply["finish"]).trace_end
             ids = tuple(map(int, reply["token_ids"][: reply["think_tokens"]]))
-            finish = reply["finish"] if end == len(text) else "stop"
-            yield [Completion(request, text[:end], finish, ids)]
+            yield [Completion(request, text[:end], reply["finish"] if end == len(text) else "stop", ids)]
 
 
 def _job(row: Row, prompt: str, ids: Sequence[int]) -> Job:
