@@ -57,7 +57,7 @@ def _choice(item: Item, answer: str, *, cut_off: bool) -> float:
     if cut_off or not inner:
         return math.nan
     permitted = {option.casefold(): score for option, score in item.options.items()}
-    return permitted.get(" ".join(inner[0].casefold().split()), math.nan)
+    return permitted.get(" ".join(inner[0].casefold().split()).removeprefix("the "), math.nan)
 
 
 def _free_text(item: Item, answer: str) -> float:
