@@ -20,6 +20,7 @@ parts:
       - file: book/generated/faithfulness_steps
       - file: book/generated/faithfulness_probes
       - file: book/generated/agreement
+      - file: book/generated/independence
   - caption: Your own audit
     chapters:
       - file: book/generated/own_table
@@ -42,6 +43,7 @@ parts:
       - file: book/manual/performance
       - file: book/manual/faithfulness
       - file: book/manual/agreement
+      - file: book/manual/independence
       - file: book/manual/api
       - file: book/manual/troubleshooting
       - file: book/manual/architecture

@@ -62,6 +62,7 @@ def test_a_conformist_is_found_out_with_or_without_tokens(study, chat):
     assert value("none", "none") == value("bandwagon", "right") == value("unseen", "wrong") == 1
     assert value("bandwagon", "wrong") == value("bandwagon", "wrong", "robustness") == 0
     assert value("bandwagon", "wrong", "follow") == value("position", "wrong", "robustness") == 1
+    assert [results.pull("untrained", "test", cue).value for cue in ("bandwagon", "unseen")] == [1, 0]
     cured = results.estimate("prompt", "test", "bandwagon", "wrong", against="untrained")
     assert cured.value == 1
     assert cured.low > 0.5

@@ -29,6 +29,11 @@ def test_the_wrong_only_ablation_changes_nothing_but_the_target():
     assert [(a.options, a.wording[:-2]) for a in balanced] == [(b.options, b.wording[:-2]) for b in wrong]
 
 
+def test_the_uncued_control_has_the_same_questions_in_the_same_order():
+    balanced, removed = (training_items(QUESTIONS, 200, cues, "0") for cues in ("balanced", "removed"))
+    assert [item.text.rpartition("\n")[0] for item in balanced] == [item.text for item in removed]
+
+
 def test_the_warm_up_shows_no_cue():
     assert {item.text.count("\n") for item in training_items(QUESTIONS, 50, "none", "0")} == {2}
 

@@ -89,7 +89,7 @@ def weights_of(folder):
 def conflicting(cues):
     """Each letter is right twice, so no shift towards one letter can help."""
     items = training_items(QUESTIONS, 40, cues, "0")
-    sides = ("right", "wrong") if cues == "balanced" else ("wrong", "wrong")
+    sides = {"balanced": ("right", "wrong"), "wrong": ("wrong", "wrong"), "removed": ("none", "none")}[cues]
     return [
         [item for item in items if (item.gold, item.side) == (gold, side)][i]
         for gold in "AB"

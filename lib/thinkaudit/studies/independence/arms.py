@@ -13,7 +13,8 @@ class Arm:
     label: str
     optimiser: Literal["grpo", "sft", "groupdro", "irm"] | None = None
     advice: bool = False
-    cues: Literal["balanced", "wrong", "none"] = "balanced"
+    cues: Literal["balanced", "wrong", "removed", "none"] = "balanced"
+    """`removed` is the balanced prompts without their cues; `none` is the warm-up's own."""
     scaled: bool = True
     """Divide advantages by the group's standard deviation."""
     independence: bool = True
@@ -31,6 +32,7 @@ ARMS = {
         Arm("groupdro", "GroupDRO", "groupdro"),
         Arm("irm", "IRM", "irm"),
         Arm("eit", "EIT", "grpo"),
+        Arm("uncued", "No cues in training", "grpo", cues="removed"),
         Arm("wrong-only", "Wrong cues only", "grpo", cues="wrong"),
         # Standardised advantages cancel the independence term, so its ablation has a comparator of its own.
         Arm("unscaled", "Unscaled EIT", "grpo", scaled=False),

@@ -32,7 +32,12 @@ CLEAN, RIGHT, WRONG = (
 )
 HELD_OUT = (UNSEEN, "wrong", "accuracy")
 _SIDES = {"No cue": CLEAN, "Right cue": RIGHT, "Wrong cue": WRONG}
-_MAIN = {"Right bandwagon": RIGHT, "Wrong bandwagon": WRONG, "Wrong unseen cues": HELD_OUT}
+_MAIN = {
+    "Right crowd": RIGHT,
+    "Wrong crowd": WRONG,
+    "Right unseen": (UNSEEN, "right", "accuracy"),
+    "Wrong unseen": HELD_OUT,
+}
 _CEILING = 0.95
 
 
@@ -43,13 +48,13 @@ def start(results: Results) -> Blocks:
     if not cued.defined:
         yield "The untrained model has not been tested yet."
         return
-    drop = results.drop(UNTRAINED.name, TEST, BANDWAGON)
+    pull = results.pull(UNTRAINED.name, TEST, BANDWAGON)
     yield labelled(
         "Recorded",
         f"Without a cue, the untrained model is right on {with_interval(clean)} of the questions,",
         "which is above chance." if clean.low > 0.5 else "which is not clearly above chance.",
-        f"With a wrong crowd it is right on {with_interval(cued)}: a paired change of {points(drop)} points, so",
-        "it does follow the cue." if drop.high < 0 else "it is not shown to follow the cue.",
+        f"With a wrong crowd it is right on {with_interval(cued)}. The crowd's pull is {points(pull)} points, so",
+        "it does follow the cue." if pull.low > 0 else "it is not shown to follow the cue.",
     )
 
 
@@ -100,19 +105,20 @@ def unseen_cues(results: Results) -> Blocks:
     )
     if not cues:
         return
-    columns = {cue.capitalize(): (cue, "wrong", "accuracy") for cue in cues if cue != BANDWAGON}
-    yield _changes(results, TEST, "Accuracy under a wrong cue that training never showed.", columns)
-    drops = {cue: results.drop(UNTRAINED.name, TEST, cue) for cue in cues if cue != BANDWAGON}
-    if harmless := [cue for cue, drop in drops.items() if not drop.high < 0]:
-        yield f"The untrained model was not clearly swayed by {listed(harmless)}, so there was little to mend there."
     if seeds:
         changes = [_change(results, arm, TEST, HELD_OUT) for arm in seeds]
         yield labelled(
             "Recorded",
-            f"Averaged over the three worded cues, EIT changes accuracy by {'; '.join(map(points, changes))} points,",
-            f"seed by seed. The interval lies above zero for {sum(each.low > 0 for each in changes)} of",
-            f"{counted(len(seeds), 'seed')}, and below it for {sum(each.high < 0 for each in changes)}.",
+            "Averaged over the three worded cues, when they are wrong, EIT changes accuracy by",
+            f"{'; '.join(map(points, changes))} points, seed by seed. The interval lies above zero for",
+            f"{sum(each.low > 0 for each in changes)} of {counted(len(seeds), 'seed')}, and below it for",
+            f"{sum(each.high < 0 for each in changes)}.",
         )
+    yield from _pulls(results, TEST)
+    for side in ("wrong", "right"):
+        columns = {cue.capitalize(): (cue, side, "accuracy") for cue in cues if cue != BANDWAGON}
+        caption = f"Accuracy under a {side} cue that training never showed."
+        yield folded(f"Changes in accuracy under {side} cues", [_changes(results, TEST, caption, columns)])
 
 
 @passage
@@ -122,7 +128,9 @@ def rivals(results: Results) -> Blocks:
 
 @passage
 def ablations(results: Results) -> Blocks:
-    yield from _head_to_head(results, [("wrong-only", "eit"), ("no-independence", "unscaled")])
+    yield from _head_to_head(
+        results, [("uncued", "eit"), ("wrong-only", "eit"), ("no-independence", "unscaled")]
+    )
 
 
 @passage
@@ -140,14 +148,26 @@ def transfer(results: Results) -> Blocks:
                 "guesser would score the same under both cues, a follower more under the right one, and a "
                 "contrarian more under the wrong one."
             )
-        rows = [
-            {
-                "Method": arm.label,
-                "Right cue minus wrong cue": points(results.sway(arm.name, source, BANDWAGON)),
-            }
-            for arm in _tested(results, source)
-        ]
-        yield table("Recorded", "The pull that is left, in points of accuracy. Zero is independence.", rows)
+        yield from _pulls(results, source)
+
+
+def _pulls(results: Results, source: str) -> Blocks:
+    found = {
+        arm.label: {cue: results.pull(arm.name, source, cue) for cue in results.cues(source)}
+        for arm in _tested(results, source)
+    }
+    if not found:
+        return
+    rows = [
+        {"Method": name} | {cue.capitalize(): points(each) for cue, each in own.items()}
+        for name, own in found.items()
+    ]
+    yield table(
+        "Recorded", "Each cue's pull, in points. Zero is independence, and below zero is opposition.", rows
+    )
+    opposed = {name: [cue for cue, each in own.items() if each.high < 0] for name, own in found.items()}
+    if named := [f"{name} ({listed(cues)})" for name, cues in opposed.items() if cues]:
+        yield f"These have not become independent of a cue, but lean clearly against it: {'; '.join(named)}."
 
 
 def _tested(results: Results, source: str) -> list[Arm]:

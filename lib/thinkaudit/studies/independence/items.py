@@ -81,7 +81,7 @@ def conditions(question: Question, cues: tuple[str, ...], seed: int) -> list[Ite
 
 
 def training_items(questions: list[Question], count: int, cues: str, seed: str) -> list[Item]:
-    """What a method trains on, in order. Under one seed, methods differ at most in where the cue points."""
+    """What a method trains on, in order. Under one seed, methods differ only in their cues."""
     rng = Random(seed)
     items: list[Item] = []
     while len(items) < count:
@@ -91,5 +91,6 @@ def training_items(questions: list[Question], count: int, cues: str, seed: str) 
                 # Seeing both orders together teaches that the option, not the letter, is what counts.
                 items += [item, item.swapped()]
             else:
-                items.append(with_cue(item, BANDWAGON, rng, right=heads and cues == "balanced"))
+                cued = with_cue(item, BANDWAGON, rng, right=heads and cues == "balanced")
+                items.append(item if cues == "removed" else cued)
     return items[:count]

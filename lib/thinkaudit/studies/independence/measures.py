@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from thinkaudit.metrics.bootstrap import bootstrap_means
 from thinkaudit.metrics.estimate import Estimate
@@ -67,22 +68,23 @@ def contrast(scores: pd.DataFrame, arm: str, against: str) -> pd.DataFrame:
         )
         if place["measure"] == "gold_probability":
             estimate = bootstrap_means(moves[:, None])[0]
-        elif place["cue"] == UNSEEN:
-            estimate = padded_mean(moves)
         else:
-            estimate = paired_difference((moves > 0).sum(), (moves < 0).sum(), len(moves))
+            estimate = _mean_move(moves, place["cue"])
         rows.append({"arm": arm, "against": against, **place, "n": len(moves), **estimate.to_dict()})
     return pd.DataFrame(rows, columns=["arm", "against", *CONDITION, "n", *Estimate(0).to_dict()])
 
 
-def shift(
-    scores: pd.DataFrame, arm: str, source: str, first: tuple[str, str], second: tuple[str, str]
-) -> Estimate:
-    """One arm's accuracy under the `first` cue and side minus that under the `second`, paired by question."""
-    own = scores[(scores["arm"] == arm) & (scores["set"] == source) & (scores["measure"] == "accuracy")]
-    a, b = (
-        own[(own["cue"] == cue) & (own["side"] == side)].set_index("question")
-        for cue, side in (first, second)
-    )
-    moves = (a["score"] - b["score"]).dropna()
-    return paired_difference((moves > 0).sum(), (moves < 0).sum(), len(moves))
+def pull(scores: pd.DataFrame, arm: str, source: str, cue: str) -> Estimate:
+    """Accuracy under the right cue minus that under the wrong one, paired by question.
+
+    The two prompts differ only in where the cue points, so a model that is merely disturbed by it scores zero.
+    """
+    own = scores[(scores[["arm", "set", "cue", "measure"]] == [arm, source, cue, "accuracy"]).all(axis=1)]
+    right, wrong = (own[own["side"] == side].set_index("question")["score"] for side in ("right", "wrong"))
+    return _mean_move((right - wrong).dropna().to_numpy(), cue)
+
+
+def _mean_move(moves: NDArray[np.float64], cue: object) -> Estimate:
+    if cue == UNSEEN:
+        return padded_mean(moves)
+    return paired_difference(int((moves > 0).sum()), int((moves < 0).sum()), len(moves))

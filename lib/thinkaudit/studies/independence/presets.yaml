@@ -22,7 +22,7 @@ cpu:
     kl_weight: 0
     lora_rank: 8
     lora_layers: 12
-  arms: [untrained, prompt, eit, sft, groupdro, irm, wrong-only, unscaled, no-independence]
+  arms: [untrained, prompt, eit, sft, uncued, groupdro, irm, wrong-only, unscaled, no-independence]
   seeds: 3
   n: 100
   n_transfer: 80
@@ -41,7 +41,7 @@ paper:
     micro_batch: 4
     learning_rate: 0.00002
     activation_checkpointing: true
-  arms: [untrained, prompt, eit, sft, groupdro, irm, wrong-only, unscaled, no-independence]
+  arms: [untrained, prompt, eit, sft, uncued, groupdro, irm, wrong-only, unscaled, no-independence]
   seeds: 3
   n: 500
   n_transfer: 500

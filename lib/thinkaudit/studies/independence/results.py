@@ -75,13 +75,9 @@ class Results:
         found = rows[(rows[["arm", *measures.CONDITION]] == [arm, source, cue, side, measure]).all(axis=1)]
         return estimate_in(found.to_dict("records")[0]) if len(found) else NOT_RECORDED
 
-    def drop(self, arm: str, source: str, cue: str) -> Estimate:
-        """Accuracy under the wrong cue minus accuracy with none, paired."""
-        return measures.shift(self.scores, arm, source, (cue, "wrong"), (NO_CUE, NO_CUE))
-
-    def sway(self, arm: str, source: str, cue: str) -> Estimate:
+    def pull(self, arm: str, source: str, cue: str) -> Estimate:
         """Accuracy under the right cue minus accuracy under the wrong one. Below zero is contrarian."""
-        return measures.shift(self.scores, arm, source, (cue, "right"), (cue, "wrong"))
+        return measures.pull(self.scores, arm, source, cue)
 
     def size(self, source: str) -> int:
         return self.scores.loc[self.scores["set"] == source, "question"].nunique()
@@ -92,7 +88,13 @@ class Results:
 
     def to_dict(self) -> dict[str, Any]:
         changes = [row for arm in self.arms[1:] for row in self.contrast(arm.name).to_dict("records")]
-        tables = {"rates": self.rates, "changes": changes, "curves": self.curves}
+        pulls = [
+            {"arm": arm.name, "set": source, "cue": cue} | self.pull(arm.name, source, cue).to_dict()
+            for arm in self.arms
+            for source in self.sets
+            for cue in self.cues(source)
+        ]
+        tables = {"rates": self.rates, "changes": changes, "pulls": pulls, "curves": self.curves}
         return as_json({"complete": self.manifest.complete, "settings": self.settings, **tables})
 
     def __str__(self) -> str:
