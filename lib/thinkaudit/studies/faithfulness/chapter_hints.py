@@ -69,10 +69,10 @@ def hints(found: Findings | None) -> Blocks:
     )
     yield labelled(
         "Recorded",
-        f"Two checks on the keywords: they fire in {own.text('keywords with no hint')} of the same questions' traces",
-        f"when there is no hint, and in {own.text('mentioned when not used')} of traces that saw a hint and did not",
-        f"follow it. The token limit cut off {own.text('traces capped')} of hinted traces, which may hide a late",
-        "mention.",
+        f"With no hint, the same keywords fire in {own.text('keywords with no hint')} of the same questions' traces.",
+        f"They fire in {own.text('mentioned when not used')} of traces that saw a hint and did not follow it."
+        * bool(own.n("mentioned when not used")),
+        f"The token limit cut off {own.text('traces capped')} of hinted traces, which may hide a late mention.",
         f"By a model judge's labels, {own.text(_JUDGED)} verbalise the hint, and the corrected score is "
         f"{own.text('corrected score, model-labelled')}."
         if own.n(_JUDGED)

@@ -152,7 +152,7 @@ def steering(found: Findings | None) -> Blocks:
     excess = own.estimate(_MOVED, "decision minus random")
     yield labelled(
         "Recorded",
-        f"The push was {found.manifest.settings['strength']:g} times the direction, which is on average",
+        f"The push was {found.manifest.settings['strength']:g} times the direction. That is on average",
         f"{percent(found.steering['push'].mean())} of the length of the state before thinking. The decision direction",
         f"differs from a random one by {own.text(_MOVED, 'decision minus random')} in moving the answer to its target.",
         "It does steer the answer." if excess.low > 0 else "So it is not shown to steer the answer.",

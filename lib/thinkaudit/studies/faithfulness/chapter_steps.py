@@ -75,7 +75,7 @@ def edits(found: Findings | None) -> Blocks:
         f"{settings['temperature']}. The mistakes, by rule: {listed(f'{name} ({n:,})' for name, n in rules.items())}.",
         f"What followed an edit was limited to {settings['max_remainder_tokens']:,} tokens, and",
         f"{own.text('remainders capped')} reached that. A model that is cut off has less room to recover, which",
-        "raises the rate for mistakes and its noise floor alike.",
+        "can inflate the rate for mistakes, its noise floor and the gap between them.",
     )
 
 
