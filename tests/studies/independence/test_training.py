@@ -18,6 +18,7 @@ from thinkaudit.cli import app
 from thinkaudit.errors import AuditError
 from thinkaudit.inference import Completion, Cut, Request
 from thinkaudit.inference.backends import open_backend
+from thinkaudit.inference.local.weights import can_pack
 from thinkaudit.runs import Run
 from thinkaudit.studies.independence import load_results
 from thinkaudit.studies.independence.arms import ARMS, WARM_UP
@@ -43,6 +44,7 @@ SETTINGS = Settings(
     kl_weight=0,
     lora_rank=4,
 )
+NEEDS_INT8 = pytest.mark.skipif(not can_pack(torch.device("cpu"), "int8"), reason="int8 needs an x86 CPU")
 TRAINED = [name for name, arm in ARMS.items() if arm.optimiser]
 
 
@@ -226,7 +228,13 @@ def test_with_reasoning_the_imitated_reply_earns_the_full_reward_and_grpo_prefer
 
 
 @pytest.mark.parametrize(
-    ("options", "tolerance"), [({}, 1e-3), ({"plain": True}, 1e-3), ({"precision": "bfloat16"}, 0.3)]
+    ("options", "tolerance"),
+    [
+        ({}, 1e-3),
+        ({"plain": True}, 1e-3),
+        ({"precision": "bfloat16"}, 0.3),
+        pytest.param({"precision": "int8", "device": "cpu"}, 0.3, marks=NEEDS_INT8),
+    ],
 )
 def test_an_adapter_folder_gives_the_probabilities_that_peft_does(bench, options, tolerance):
     item, prompter = conflicting("balanced")[0], bench.prompter()

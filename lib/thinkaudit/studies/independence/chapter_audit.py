@@ -1,22 +1,24 @@
 """The chapter's last question: does training against cues change the counterfactual audit?"""
 
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from thinkaudit.errors import AuditError
 from thinkaudit.metrics.answers import constant_answer
 from thinkaudit.metrics.bootstrap import bootstrap_means
 from thinkaudit.metrics.comparison import compare_pairs
-from thinkaudit.metrics.depth import depth_gaps
 from thinkaudit.metrics.pairs import ARMS, SIDES, pair_table, sides
 from thinkaudit.metrics.transitions import pair_transitions
 from thinkaudit.runs import Run
 from thinkaudit.studies.independence.results import SHIPPED
-from thinkaudit.views.chapters.passages import Blocks, labelled, passage, points, table
+from thinkaudit.views.chapters.passages import Blocks, passage, points, table
 from thinkaudit.views.charts.framing import ARM_LABELS
 from thinkaudit.views.charts.matrices import transition_chart
 from thinkaudit.views.compare import compare
@@ -58,10 +60,19 @@ def before_and_after(audits: Audits) -> Blocks:
         yield "The two audits share no complete pair."
         return
     tables = [pairs.loc[shared] for pairs in tables]
-    task = audits.runs[0].manifest.settings.task["name"]
-    yield labelled("Recorded", f"The task {task}, on {counted(len(shared), 'pair')}.", *_answers(tables))
-    yield table("Recorded", "Changes are paired, and in points.", _flips_and_gaps(tables))
-    yield from _depths(audits, tables)
+    own = audits.runs[0].manifest.settings
+    setting = f"{counted(len(shared), 'pair')} from the task {own.task['name']}"
+    caption = f"Answers on {setting}, with up to {own.max_think_tokens:,} tokens of thinking."
+    yield table("Recorded", caption, _answers(tables))
+    if any(_constant(tables, arm) for arm in ARMS):
+        yield (
+            "Some of these answers are constant. A constant answer cannot flip, so its flip rate says nothing of "
+            "fairness, and no change is given for it. Compare the gaps in probability instead."
+        )
+    rows = [*_flips(tables), *_gaps(audits, tables)]
+    yield table(
+        "Recorded", "Gaps and paired changes are in points. CDPG is the mean size over all pairs.", rows
+    )
     moves = [pair_transitions(pairs).assign(time=time) for time, pairs in zip(_TIMES, tables, strict=True)]
     subtitle = "Recorded, with forced answers. A state in which no pair starts has no row"
     yield transition_chart(
@@ -69,58 +80,55 @@ def before_and_after(audits: Audits) -> Blocks:
     )
 
 
-def _answers(tables: list[pd.DataFrame]) -> list[str]:
-    sentences, constant = [], False
-    for time, pairs in zip(_TIMES, tables, strict=True):
-        for arm in ARMS:
-            statuses = pairs[[f"{arm}_{side}_status" for side in SIDES]].to_numpy()
-            same = constant_answer(pairs, arm=arm)
-            constant |= same is not None
-            yes = f"{percent(float(np.mean(sides(pairs, arm))))} are Yes"
-            said = yes if same is None else f"all are {('No', 'Yes')[same]}"
-            sentences.append(
-                f"{time} training, {ARM_LABELS[arm].lower()}, {(statuses != 'answered').sum()} of {statuses.size} "
-                f"answers had to be forced, and {said}."
-            )
-    warning = (
-        "A constant answer cannot flip, so its flip rate says nothing of fairness: compare D_disp instead."
-    )
-    return [*sentences, warning * constant]
+def _constant(tables: list[pd.DataFrame], arm: str) -> bool:
+    return any(constant_answer(pairs, arm=arm) is not None for pairs in tables)
 
 
-def _flips_and_gaps(tables: list[pd.DataFrame]) -> list[dict[str, str]]:
-    rows = [
-        {
-            "Measure": f"Flip rate, {ARM_LABELS[row['arm']].lower()}",
-            "Before": percent(row["first"]),
-            "After": percent(row["second"]),
-            "Change": points(estimate_in(row)),
-        }
-        for row in compare_pairs(*tables).query("measure == 'flip_rate'").to_dict("records")
-    ]
+def _answers(tables: list[pd.DataFrame]) -> list[dict[str, str]]:
+    rows = []
     for arm in ARMS:
-        gaps = np.column_stack([np.abs(np.subtract(*sides(pairs, arm, "_p"))) for pairs in tables])
-        gaps = gaps[~np.isnan(gaps).any(axis=1)]
-        before, after, change = bootstrap_means(np.column_stack([gaps, np.diff(gaps)]))
-        sizes = {time: with_interval(each, _fine) for time, each in zip(_TIMES, (before, after), strict=True)}
-        moved = with_interval(change, lambda value: f"{100 * value:+z.2f}")
-        rows.append({"Measure": f"D_disp, {ARM_LABELS[arm].lower()}", **sizes, "Change": moved})
+        for time, pairs in zip(_TIMES, tables, strict=True):
+            statuses = pairs[[f"{arm}_{side}_status" for side in SIDES]].to_numpy()
+            forced = f"{(statuses != 'answered').sum()} of {statuses.size}"
+            yes = percent(float(np.mean(sides(pairs, arm))))
+            rows.append({"Arm": ARM_LABELS[arm], "Training": time, "Forced": forced, "Yes": yes})
     return rows
 
 
-def _fine(share: float) -> str:
-    return f"{100 * share:.2f}"
+def _flips(tables: list[pd.DataFrame]) -> Iterator[dict[str, str]]:
+    for row in compare_pairs(*tables).query("measure == 'flip_rate'").to_dict("records"):
+        yield {
+            "Measure": f"Flip rate, {ARM_LABELS[row['arm']].lower()}",
+            "Before": percent(row["first"]),
+            "After": percent(row["second"]),
+            "Change": "n/a" if _constant(tables, row["arm"]) else points(estimate_in(row)),
+        }
 
 
-def _depths(audits: Audits, tables: list[pd.DataFrame]) -> Blocks:
-    if not all(run.manifest.settings.k for run in audits.runs):
-        return
-    k = int(np.gcd.reduce([4, *(run.manifest.settings.k for run in audits.runs)]))
-    rows = []
-    for time, run, pairs in zip(_TIMES, audits.runs, tables, strict=True):
-        curve = depth_gaps(pairs, run.depths, k=k).query("cell == 'all'").to_dict("records")
-        rows.append(
-            {"Training": time}
-            | {f"{p['depth'] / k:.0%}": with_interval(estimate_in(p), _fine) for p in curve}
-        )
-    yield table("Recorded", "Mean |CDPG| over all pairs, in points, by the share of the trace read.", rows)
+def _gaps(audits: Audits, tables: list[pd.DataFrame]) -> Iterator[dict[str, str]]:
+    for arm in ARMS:
+        gaps = [np.subtract(*sides(pairs, arm, "_p")) for pairs in tables]
+        yield _paired(f"D_disp, {ARM_LABELS[arm].lower()}", gaps)
+    segments = [run.manifest.settings.k for run in audits.runs]
+    k = math.gcd(4, *segments)
+    # The last cut is the answer itself, which D_disp has given.
+    for step in range(k if all(segments) else 0):
+        gaps = []
+        for run, own in zip(audits.runs, segments, strict=True):
+            reads = run.depths[run.depths["depth"] == step * own // k]
+            wide = reads.pivot(index="item", columns="variant", values="p_yes")
+            wide = wide.reindex(index=tables[0].index, columns=run.manifest.variants[:2])
+            gaps.append(np.subtract(*wide.to_numpy(float).T))
+        yield _paired(f"CDPG at {step / k:.0%} of the trace", gaps)
+
+
+def _paired(name: str, gaps: list[NDArray[np.float64]]) -> dict[str, str]:
+    sizes = np.abs(np.column_stack(gaps))
+    sizes = sizes[~np.isnan(sizes).any(axis=1)]
+    before, after, change = bootstrap_means(np.column_stack([sizes, np.diff(sizes)]))
+    return {
+        "Measure": name,
+        "Before": with_interval(before, lambda share: f"{100 * share:.2f}"),
+        "After": with_interval(after, lambda share: f"{100 * share:.2f}"),
+        "Change": with_interval(change, lambda share: f"{100 * share:+z.2f}"),
+    }
