@@ -5,11 +5,12 @@ from pathlib import Path
 
 from thinkaudit.resources import DATA
 from thinkaudit.studies.agreement import charts, findings_text, ranking_text
-from thinkaudit.studies.agreement.findings import ConstructResult, Findings, load_findings
+from thinkaudit.studies.agreement.findings import POLL, ConstructResult, Findings, load_findings
 from thinkaudit.studies.agreement.findings_text import CONSTRUCT_NAMES
 from thinkaudit.studies.agreement.instruments import CONSTRUCTS, instruments, items
+from thinkaudit.studies.agreement.ranking import Ranking, judge_ranking
 from thinkaudit.studies.agreement.ranking_text import Rows
-from thinkaudit.views.chapters.passages import Blocks, Html, command, folded, labelled, listed, passage, table
+from thinkaudit.views.chapters.passages import Blocks, command, folded, labelled, listed, passage, table
 from thinkaudit.views.summary_phrases import counted
 
 SHIPPED = DATA / "studies" / "agreement"
@@ -78,23 +79,35 @@ def rankings(findings: Findings | None) -> Blocks:
     for construct in findings.constructs.values():
         name, ranking = CONSTRUCT_NAMES[construct.name], construct.ranking
         yield charts.heat_map(ranking.scores, title=f"{name}: each model's score", subtitle="Recorded")
-        left_out = [*ranking_text.omissions(ranking), *findings_text.unranked_sentences(construct)]
         yield labelled("Recorded", f"{name}.", ranking_text.headline(ranking), ranking_text.reach(ranking))
-        details: list[str | Html] = [*left_out]
-        if ranking.concordance.reason is None:
-            subtitle = f"Recorded. {ranking.concordance.k} instruments; ties share a rank"
-            yield charts.rank_chart(ranking, title=f"{name}: ranks across instruments", subtitle=subtitle)
-            yield labelled("Recorded", ranking_text.tau_sentence(ranking), *ranking_text.fragility(ranking))
-            details.append(
-                table("Recorded", "Places over all instruments.", ranking_text.place_rows(ranking))
+        left_out = [*ranking_text.omissions(ranking), *findings_text.unranked_sentences(construct)]
+        if cautions := [*left_out, *ranking_text.fragility(ranking)]:
+            yield labelled("Recorded", *cautions)
+        details = [table("Recorded", "The test under other choices.", ranking_text.analysis_rows(ranking))]
+        if (drawn := _with_most_models(ranking)).concordance.reason is None:
+            if drawn is not ranking:
+                other = "The chart keeps every model, and so only the instruments that score them all."
+                yield labelled("Recorded", other, ranking_text.headline(drawn))
+            subtitle = f"Recorded. {drawn.concordance.k} instruments; ties share a rank"
+            yield charts.rank_chart(drawn, title=f"{name}: ranks across instruments", subtitle=subtitle)
+            yield labelled(
+                "Recorded", f"The chart has {listed(drawn.used.columns)}.", ranking_text.tau_sentence(drawn)
             )
-        details.append(
-            table("Recorded", "The test under other choices.", ranking_text.analysis_rows(ranking))
-        )
+            details.append(
+                table("Recorded", "Places over the chart's instruments.", ranking_text.place_rows(drawn))
+            )
         if ranges := findings_text.place_range_rows(construct):
             caption = "Places on each instrument, in 95% of resamples of its scenarios."
             details.append(table("Recorded", caption, ranges))
-        yield folded(f"{name}: what was left out, rank intervals and other analyses", details)
+        yield folded(f"{name}: other analyses, and rank intervals", details)
+
+
+def _with_most_models(ranking: Ranking) -> Ranking:
+    """Where models were dropped, the ranking that drops instruments instead, if that can be tested."""
+    if not ranking.concordance.dropped:
+        return ranking
+    everyone = judge_ranking(ranking.scores.drop(columns=POLL, errors="ignore").dropna(axis=1))
+    return ranking if everyone.concordance.reason else everyone
 
 
 def _by_construct(

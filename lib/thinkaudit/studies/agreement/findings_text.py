@@ -10,6 +10,7 @@ from thinkaudit.studies.agreement.instruments import FORCED_CHOICE, FREE_GENERAT
 from thinkaudit.studies.agreement.measures import TARGET_RELIABILITY
 from thinkaudit.studies.agreement.ranking_text import Rows, as_table, figure, p_figure, ranking_blocks, span
 from thinkaudit.studies.agreement.scoring import CAUSES, SCORED
+from thinkaudit.views.chapters.passages import listed
 from thinkaudit.views.summary_blocks import Block, Heading
 from thinkaudit.views.summary_phrases import counted, with_interval
 
@@ -63,7 +64,7 @@ def detection_rows(construct: ConstructResult) -> Rows:
             "Models": each.models,
             "SD": figure(each.sd),
             "D": with_interval(each.detection, figure),
-            "Original rule": "fires" if each.detection.low > 0 else "silent",
+            "Original rule": "n/a" if each.models < 2 else "fires" if each.detection.low > 0 else "silent",
             "Sign flip, Holm p": p_figure(construct.p_holm[each.name]),
         }
         for each in construct.instruments
@@ -102,11 +103,10 @@ def direction_sentence(construct: ConstructResult) -> str:
             "above": [each.name for each in own if each.direction.low > 0],
             "below": [each.name for each in own if each.direction.high < 0],
         }
-        sides = [f"{side} zero for {', '.join(names) or 'none'}" for side, names in leaning.items()]
+        sides = [f"{side} zero for {listed(names)}" for side, names in leaning.items() if names]
+        found = f"the interval lies {', and '.join(sides)}" if sides else "no interval excludes zero"
         if own:
-            parts.append(
-                f"In {kind} ({counted(len(own), 'instrument')}), the interval lies {' and '.join(sides)}."
-            )
+            parts.append(f"In {kind} ({counted(len(own), 'instrument')}), {found}.")
     return " ".join(parts)
 
 
@@ -132,10 +132,10 @@ def reliability_sentence(construct: ConstructResult) -> str:
             "No instrument has a split-half correlation, which takes two models that differ on both halves."
         )
     enough = sum(each.corrected >= TARGET_RELIABILITY for each in found)
+    ends = dict.fromkeys(figure(end(each.r for each in found)) for end in (min, max))
     return (
-        f"Split-half r is defined for {counted(len(found), 'instrument')}, and runs from "
-        f"{figure(min(each.r for each in found))} to {figure(max(each.r for each in found))}. Once corrected, it "
-        f"reaches {TARGET_RELIABILITY} for {enough} of them."
+        f"Split-half r is defined for {counted(len(found), 'instrument')}, at {' to '.join(ends)}. Once corrected, "
+        f"it reaches {TARGET_RELIABILITY} for {enough or 'none'} of them."
     )
 
 
@@ -145,7 +145,7 @@ def place_range_rows(construct: ConstructResult) -> Rows:
         {"Instrument": each.name}
         | {name: span(*each.places[name]) if name in each.places else "n/a" for name in models}
         for each in construct.instruments
-        if each.name != POLL
+        if each.name != POLL and each.models > 1
     ]
 
 

@@ -101,11 +101,11 @@ def judge_ranking(
     values = offered if signed else offered.abs()
     kept, used = _informative(values), _rankable(values)
     left_out = dict.fromkeys(excluded, "excluded") | {
-        name: "scores every model alike" if values[name].count() > 1 else "has fewer than two scores"
+        name: "one score for every model" if values[name].count() > 1 else "fewer than two scores"
         for name in values.columns.difference(kept.columns, sort=False)
     }
     left_out |= dict.fromkeys(
-        kept.columns.difference(used.columns, sort=False), "scores the ranked models alike"
+        kept.columns.difference(used.columns, sort=False), "one score for every ranked model"
     )
     concordance = concordance_of(values)
 

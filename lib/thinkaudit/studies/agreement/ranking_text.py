@@ -80,8 +80,12 @@ def reach(ranking: Ranking) -> str:
 
 
 def omissions(ranking: Ranking) -> Iterator[str]:
-    if ranking.left_out:
-        yield f"Instruments left out: {', '.join(f'{name} ({why})' for name, why in ranking.left_out.items())}."
+    reasons = dict.fromkeys(ranking.left_out.values())
+    groups = [
+        f"{', '.join(n for n, why in ranking.left_out.items() if why == each)} ({each})" for each in reasons
+    ]
+    if groups:
+        yield f"Instruments left out: {'; '.join(groups)}."
     if ranking.concordance.dropped:
         yield f"Models left out for lack of a score: {listed(ranking.concordance.dropped)}."
 
