@@ -14,10 +14,15 @@ import thinkaudit
 from thinkaudit.audit.options import Options
 from thinkaudit.cli import app
 from thinkaudit.publishing.choice import Choice
+from thinkaudit.studies.faithfulness.options import Options as FaithfulnessOptions
 
 LIBRARY = Path(thinkaudit.__file__).parent
 # What the functions that take `**options` accept.
-_OPTIONS = {"thinkaudit.run": Options, "thinkaudit.publishing.choose_runs": Choice}
+_OPTIONS = {
+    "thinkaudit.run": Options,
+    "thinkaudit.publishing.choose_runs": Choice,
+    "thinkaudit.studies.faithfulness.record": FaithfulnessOptions,
+}
 
 
 def exported():
