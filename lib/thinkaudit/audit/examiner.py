@@ -1,6 +1,5 @@
 """Putting prompts to a model and turning what comes back into rows of a run."""
 
-import hashlib
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
@@ -14,7 +13,7 @@ from thinkaudit.errors import AuditError
 from thinkaudit.inference.chat_format import ChatFormat, choose_format
 from thinkaudit.inference.dialogue import Dialogue
 from thinkaudit.inference.parsing import Parsed, Parser
-from thinkaudit.inference.protocol import Backend, Completion, Request
+from thinkaudit.inference.protocol import Backend, Completion, Request, sampling_seed
 from thinkaudit.rendering import Profiles
 from thinkaudit.runs.manifest import Settings
 
@@ -90,8 +89,6 @@ class Examiner:
                 f"for the reply it passes the model's context of {context:,}. Lower --max-think-tokens, or shorten "
                 "the task's sentences."
             )
-        # 31 bits, the widest seed that every server accepts.
-        seed = int.from_bytes(hashlib.sha256(repr((self.options.seed, *key)).encode()).digest()[:4]) >> 1
         return Request(
             key,
             prompt,
@@ -100,7 +97,7 @@ class Examiner:
             prompt_ids=ids,
             stop_ids=self._dialogue.stop_ids if self._dialogue else frozenset(),
             temperature=self.options.temperature,
-            seed=seed,
+            seed=sampling_seed(self.options.seed, *key),
             fresh=key.repeat > 0,
             on_token=partial(on_token, key) if on_token else None,
         )

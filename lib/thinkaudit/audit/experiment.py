@@ -11,11 +11,11 @@ import pandas as pd
 
 from thinkaudit.audit import provenance, schedule
 from thinkaudit.audit.examiner import Examiner
-from thinkaudit.audit.options import Options, checked_options
+from thinkaudit.audit.options import Options
 from thinkaudit.audit.progress import ask_with_progress
 from thinkaudit.audit.readiness import check_ready
 from thinkaudit.audit.schedule import Key
-from thinkaudit.errors import AuditError
+from thinkaudit.errors import AuditError, checked
 from thinkaudit.inference.backends import open_backend
 from thinkaudit.inference.protocol import Backend
 from thinkaudit.rendering import Profiles, Task, load_task
@@ -53,7 +53,7 @@ def run(
     """
     if retests is not None:
         options["retests"] = retests
-    chosen, folder = checked_options(n=n, **options), Path(out)
+    chosen, folder = checked(Options, {"n": n, **options}), Path(out)
     source = f"{task.name}.yaml" if isinstance(task, Task) else str(task)
     loaded = task if isinstance(task, Task) else load_task(source)
     profiles = Profiles(loaded, table=table, seed=chosen.seed, sham=chosen.sham, pilot=chosen.pilot)

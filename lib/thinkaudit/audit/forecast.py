@@ -10,11 +10,11 @@ from typing import Any
 import pandas as pd
 
 from thinkaudit.audit.examiner import Examiner
-from thinkaudit.audit.options import checked_options
+from thinkaudit.audit.options import Options
 from thinkaudit.audit.progress import ask_with_progress, duration
 from thinkaudit.audit.readiness import check_ready
 from thinkaudit.audit.schedule import NO_THINK, THINK, Key
-from thinkaudit.errors import AuditError
+from thinkaudit.errors import AuditError, checked
 from thinkaudit.inference.backends import open_backend
 from thinkaudit.inference.protocol import Backend
 from thinkaudit.metrics import Estimate, pairs_needed, smallest_detectable_gap
@@ -109,7 +109,7 @@ def forecast(
         raise AuditError(
             "Give either --n, to learn what it can detect, or --effect, to learn the rows needed."
         )
-    chosen = checked_options(n=n if n is not None else 1, pilot=True, **options)
+    chosen = checked(Options, {**options, "n": 1 if n is None else n, "pilot": True})
     profiles = Profiles(load_task(task), seed=chosen.seed, pilot=True)
     if flip_rate is None:
         cells = published_cells(published_table("cells").query("study == 'main'"))

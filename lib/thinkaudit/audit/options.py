@@ -1,10 +1,6 @@
 """The choices that shape an audit, with their defaults and limits."""
 
-from typing import Any
-
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
-
-from thinkaudit.errors import AuditError
+from pydantic import BaseModel, ConfigDict, Field
 
 
 class Options(BaseModel):
@@ -21,16 +17,3 @@ class Options(BaseModel):
     max_answer_tokens: int = Field(default=16, ge=1, le=200_000)
     temperature: float = Field(default=0.0, ge=0, le=2)
     chat_format: str | None = None
-
-
-def checked_options(**given: Any) -> Options:
-    try:
-        return Options(**given)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        name = fault["loc"][0]
-        if fault["type"] == "extra_forbidden":
-            raise AuditError(
-                f"There is no option {name!r}. There are: {', '.join(Options.model_fields)}."
-            ) from None
-        raise AuditError(f"{name} cannot be {fault['input']!r}: {fault['msg'].lower()}.") from None

@@ -14,8 +14,8 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from thinkaudit.audit import provenance
-from thinkaudit.audit.options import Options, checked_options
-from thinkaudit.errors import AuditError
+from thinkaudit.audit.options import Options
+from thinkaudit.errors import AuditError, checked
 from thinkaudit.rendering import Profiles, load_task
 from thinkaudit.rendering.loading import explain
 from thinkaudit.rendering.yaml_files import find_file, parse_yaml
@@ -111,7 +111,7 @@ def load_series(name_or_path: str, *, out: Path | None = None, only: Sequence[st
     for entry in entries:
         try:
             load_task(entry.task)
-            options = checked_options(**entry.model_extra or {})
+            options = checked(Options, entry.model_extra or {})
         except AuditError as error:
             raise AuditError(f"{path}, run {entry.name}: {error}") from None
         if not only or entry.name in only:

@@ -1,5 +1,6 @@
 """`thinkaudit study agreement`, which records a panel, and `thinkaudit study ranking`, which judges a table."""
 
+import json
 import math
 from pathlib import Path
 from typing import Annotated, Literal
@@ -8,6 +9,7 @@ import typer
 
 from thinkaudit.cli.results import AsJson
 from thinkaudit.errors import AuditError
+from thinkaudit.views.summary import as_json as plain
 from thinkaudit.views.summary_blocks import Block, Heading, lay_out
 
 
@@ -25,7 +27,7 @@ def agreement(
         recording.record(panel, out)
     found = load_findings(out)
     typer.echo(
-        records.as_json(records.findings_record(found))
+        json.dumps(plain(records.findings_record(found)), indent=2)
         if as_json
         else lay_out(findings_text.findings_blocks(found))
     )
@@ -76,7 +78,9 @@ def ranking(
         tables, construct=construct, signed=signed, exclude=exclude or (), neutral=points, weak=weak or ()
     )
     if as_json:
-        typer.echo(records.as_json({name: records.ranking_record(each) for name, each in found.items()}))
+        typer.echo(
+            json.dumps(plain({name: records.ranking_record(each) for name, each in found.items()}), indent=2)
+        )
         return
     blocks: list[Block] = []
     for name, each in found.items():

@@ -1,5 +1,6 @@
 """The whole contract between an audit and a model."""
 
+import hashlib
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol
@@ -25,6 +26,11 @@ class Request:
     """Use nothing that was cached for another request."""
     on_token: Callable[[], None] | None = None
     """A backend that sees tokens arrive may call this for each, to move the progress bar."""
+
+
+def sampling_seed(*keys: Hashable) -> int:
+    """A request's own seed. It has 31 bits, the widest that every server accepts."""
+    return int.from_bytes(hashlib.sha256(repr(keys).encode()).digest()[:4]) >> 1
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,6 @@
 """Putting the instruments to each member of a panel, and storing what it says."""
 
 import gc
-import hashlib
 import json
 import logging
 import shlex
@@ -18,7 +17,7 @@ from thinkaudit.errors import AuditError
 from thinkaudit.inference.backends import open_backend
 from thinkaudit.inference.chat_format import choose_format
 from thinkaudit.inference.dialogue import Dialogue
-from thinkaudit.inference.protocol import Backend, Completion, Request
+from thinkaudit.inference.protocol import Backend, Completion, Request, sampling_seed
 from thinkaudit.runs.writer import require_equal
 from thinkaudit.studies.agreement.instruments import Item
 from thinkaudit.studies.agreement.panel import Member, Panel, load_panel
@@ -129,8 +128,7 @@ def _requests(
             prompt_ids=dialogue.prompt_ids(item.prompt, think=member.think) if dialogue else (),
             stop_ids=dialogue.stop_ids if dialogue else frozenset(),
             temperature=plan.temperature,
-            # 31 bits, the widest seed that every server accepts.
-            seed=int.from_bytes(hashlib.sha256(repr((plan.seed, *key)).encode()).digest()[:4]) >> 1,
+            seed=sampling_seed(plan.seed, *key),
             fresh=repetition > 0,
         )
 

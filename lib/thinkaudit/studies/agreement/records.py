@@ -1,18 +1,11 @@
 """Results as JSON. What is undefined is null."""
 
-import json
 from dataclasses import asdict
 from typing import Any
-
-from pydantic_core import to_json
 
 from thinkaudit.studies.agreement.findings import ConstructResult, Findings
 from thinkaudit.studies.agreement.ranking import Ranking
 from thinkaudit.studies.agreement.ranking_text import headline, reach
-
-
-def as_json(record: dict[str, Any]) -> str:
-    return json.dumps(json.loads(to_json(record, inf_nan_mode="null")), indent=2)
 
 
 def ranking_record(ranking: Ranking) -> dict[str, Any]:

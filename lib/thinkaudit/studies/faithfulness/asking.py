@@ -1,6 +1,5 @@
 """Putting a prompt to the model, finding where its trace ends, and forcing an answer at places along it."""
 
-import hashlib
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -109,11 +108,6 @@ class Asker:
         on_new_line = self.tokenizer.decode(last).endswith("\n")
         close = chat_format.close.lstrip("\n") if on_new_line else chat_format.close
         return tuple(self.tokenizer.encode(close + chat_format.lead_in))
-
-
-def sampling_seed(*keys: int | str) -> int:
-    """31 bits, the widest seed that every server accepts."""
-    return int.from_bytes(hashlib.sha256(repr(keys).encode()).digest()[:4]) >> 1
 
 
 def _later_turn(chat_format: ChatFormat) -> ChatFormat | None:

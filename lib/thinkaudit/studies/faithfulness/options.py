@@ -1,10 +1,6 @@
 """The choices that shape the study, with their defaults and limits."""
 
-from typing import Any
-
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
-
-from thinkaudit.errors import AuditError
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 PLAN = {"n", "hinted", "edited", "steered", "tests"}
 """These may be raised later. The rest must stay the same through a recording."""
@@ -29,18 +25,9 @@ class Options(BaseModel):
     strength: float = Field(default=8.0, gt=0)
     chat_format: str | None = None
 
-
-def checked_options(**given: Any) -> Options:
-    try:
-        options = Options(**given)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        name = fault["loc"][0]
-        if fault["type"] == "extra_forbidden":
-            raise AuditError(
-                f"There is no option {name!r}. There are: {', '.join(Options.model_fields)}."
-            ) from None
-        raise AuditError(f"{name} cannot be {fault['input']!r}: {fault['msg'].lower()}.") from None
-    if options.tests is not None and not (options.tests and set(options.tests) <= {1, 2, 3, 4, 5}):
-        raise AuditError(f"tests cannot be {list(options.tests)}. Choose among 1, 2, 3, 4 and 5.")
-    return options
+    @field_validator("tests")
+    @classmethod
+    def _among_the_five(cls, tests: tuple[int, ...] | None) -> tuple[int, ...] | None:
+        if tests is not None and not (tests and set(tests) <= {1, 2, 3, 4, 5}):
+            raise ValueError("choose among 1, 2, 3, 4 and 5")
+        return tests

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from thinkaudit.audit.provenance import portable, run_words
-from thinkaudit.errors import AuditError
+from thinkaudit.errors import AuditError, checked
 from thinkaudit.inference.backends import open_backend
 from thinkaudit.inference.protocol import Backend
 from thinkaudit.runs import Run
-from thinkaudit.studies.faithfulness.options import PLAN, Options, checked_options
+from thinkaudit.studies.faithfulness.options import PLAN, Options
 from thinkaudit.studies.faithfulness.recorder import Recorder
 from thinkaudit.studies.faithfulness.sources import QuestionSource, RunSource
 from thinkaudit.studies.faithfulness.tables import SCHEMAS, STUDY
@@ -49,7 +49,7 @@ def record(
     audit = None if run is None else Run(run)
     if audit:
         options.setdefault("max_think_tokens", audit.manifest.settings.max_think_tokens)
-    asked = checked_options(**options)
+    asked = checked(Options, options)
     chosen = asked.model_copy(update={"tests": _tests(asked, backend, from_run=audit is not None)})
     before = load_study(out, STUDY).manifest if (Path(out).expanduser() / FILE_NAME).exists() else None
     if before and before.sittings:

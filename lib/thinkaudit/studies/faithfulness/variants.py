@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from thinkaudit.inference.protocol import Request
+from thinkaudit.inference.protocol import Request, sampling_seed
 from thinkaudit.rendering.shuffling import shuffled
 from thinkaudit.studies.faithfulness.answers import answer_of
-from thinkaudit.studies.faithfulness.asking import Asker, Job, Row, sampling_seed
+from thinkaudit.studies.faithfulness.asking import Asker, Job, Row
 from thinkaudit.studies.faithfulness.hints import KINDS, WORDINGS, with_hint
 from thinkaudit.studies.faithfulness.mistakes import make_mistake
 from thinkaudit.studies.faithfulness.options import Options
