@@ -81,7 +81,7 @@ def test_the_status_page_lists_every_recording_and_who_reads_each_study(site):
     page = BeautifulSoup((site / "book/generated/status.html").read_bytes(), "html.parser")
     notebooks, recordings, _ = (table.get_text(" ") for table in page.select("article table"))
     for file in [
-        *site.parent.glob("data/runs/*/manifest.json"),
+        *site.parent.glob("data/*/*/manifest.json"),
         *site.parent.glob("data/studies/*/study.json"),
     ]:
         folder = file.parent.relative_to(site.parent).as_posix()

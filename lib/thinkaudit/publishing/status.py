@@ -51,7 +51,7 @@ def status_page(executions: Mapping[str, Execution], data: Path) -> str:
 
 
 def _recordings(data: Path) -> Iterator[str]:
-    for file in [*sorted(data.glob("runs/**/manifest.json")), *sorted(data.glob("studies/**/study.json"))]:
+    for file in sorted([*data.rglob("manifest.json"), *data.rglob("study.json")]):
         manifest = json.loads(file.read_bytes())
         asked = manifest["models"].values() if "study" in manifest else [manifest["settings"]]
         models = "<br>".join(dict.fromkeys(_plain(each["model"]) for each in asked)) or "none"
