@@ -114,6 +114,17 @@ def unseen_cues(results: Results) -> Blocks:
             f"{sum(each.low > 0 for each in changes)} of {counted(len(seeds), 'seed')}, and below it for",
             f"{sum(each.high < 0 for each in changes)}.",
         )
+    if seeds and ARMS["uncued"] in _tested(results, TEST):
+        beyond = results.estimate("eit", TEST, *HELD_OUT, against="uncued")
+        yield labelled(
+            "Recorded",
+            "The same training with no cue at all changes it by",
+            f"{points(_change(results, ARMS['uncued'], TEST, HELD_OUT))} points. EIT differs from that control by",
+            f"{points(beyond)}, so",
+            "it transfers beyond practice at the task."
+            if beyond.low > 0
+            else "this recording does not show transfer beyond practice at the task.",
+        )
     yield from _pulls(results, TEST)
     for side in ("wrong", "right"):
         columns = {cue.capitalize(): (cue, side, "accuracy") for cue in cues if cue != BANDWAGON}
@@ -168,6 +179,7 @@ def _pulls(results: Results, source: str) -> Blocks:
     opposed = {name: [cue for cue, each in own.items() if each.high < 0] for name, own in found.items()}
     if named := [f"{name} ({listed(cues)})" for name, cues in opposed.items() if cues]:
         yield f"These have not become independent of a cue, but lean clearly against it: {'; '.join(named)}."
+        yield "All arms but EIT's further seeds share one draw of training questions, and so share its luck."
 
 
 def _tested(results: Results, source: str) -> list[Arm]:
