@@ -129,7 +129,10 @@ def test_bits_do_not_depend_on_batch_order_or_cache(llama, precision, temperatur
     asked = requests(12, temperature=temperature)
 
     def ask(batch_size, order):
-        return collect(open_backend("transformers", llama, precision=precision, batch_size=batch_size), order)
+        backend = open_backend(
+            "transformers", llama, precision=precision, batch_size=batch_size, device="cpu"
+        )
+        return collect(backend, order)
 
     first = ask(12, asked)
     assert {completion.finish for completion, _ in first.values()} == {"stop", "length"}
@@ -145,7 +148,9 @@ def test_bits_do_not_depend_on_the_number_of_threads(tmp_path):
     try:
         for threads in (1, 2):
             torch.set_num_threads(threads)
-            found = collect(open_backend("transformers", folder, precision="float32"), requests(4))
+            found = collect(
+                open_backend("transformers", folder, precision="float32", device="cpu"), requests(4)
+            )
             reads.append([found[key][1] for key in range(4)])
     finally:
         torch.set_num_threads(before)
@@ -209,6 +214,10 @@ def test_integer_kernels_are_exact_at_the_extremes(product):
     codes = (torch.randint(0, 2, (48, 256)) * 126 - 63).to(torch.int8)
     rows = torch.randint(0, 2, (3, 256)) * 254.0 - 127
     assert torch.equal(product(codes, torch.ones(48))(rows), rows @ codes.float().T)
+
+
+def test_no_kernel_is_fetched_from_the_hub(llama):
+    assert not open_backend("transformers", llama).engine._model.use_kernels
 
 
 def test_a_model_saved_again_has_another_revision(tmp_path):

@@ -17,12 +17,17 @@ _ADAPTER_CONFIG, _ADAPTER_WEIGHTS = "adapter_config.json", "adapter_model.safete
 class HubModel:
     """Also serves as the model's `Tokenizer`.
 
-    Given the folder of a PEFT adapter, it describes the base model, and `adapter` is that folder.
+    Where `adapters` are allowed, a PEFT adapter's folder gives its base model, and `adapter` is that folder.
     """
 
-    def __init__(self, name: str, revision: str | None = None) -> None:
+    def __init__(self, name: str, revision: str | None = None, *, adapters: bool = False) -> None:
         self.adapter: Path | None = None
         if (Path(name) / _ADAPTER_CONFIG).is_file() and not (Path(name) / "config.json").is_file():
+            if not adapters:
+                raise AuditError(
+                    f"{name} is an adapter, which only the transformers backend can run. Merge it into its base "
+                    "model, and give the merged folder."
+                )
             self.adapter = Path(name)
             name, revision = _base_of(self.adapter, revision)
         self.name = name

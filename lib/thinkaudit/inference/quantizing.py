@@ -71,7 +71,7 @@ def quantize(
     with tempfile.TemporaryDirectory(dir=out.parent, prefix=f".{out.name}.") as scratch:
         tokenizer = AutoTokenizer.from_pretrained(model, revision=hub.commit, trust_remote_code=False)
         network = AutoAWQForCausalLM.from_pretrained(
-            model, trust_remote_code=False, download_kwargs={"revision": hub.commit}
+            model, trust_remote_code=False, use_kernels=False, download_kwargs={"revision": hub.commit}
         )
         try:
             network.quantize(

@@ -29,7 +29,7 @@ def stock(folder):
 
 @pytest.fixture(scope="module", params=[False, True], ids=["fast", "plain"])
 def backend(folder, request):
-    return TransformersBackend(folder, precision="float32", device="cpu", plain=request.param)
+    return TransformersBackend(folder, precision="float32", plain=request.param)
 
 
 def requests(**options):
@@ -83,7 +83,7 @@ def test_all_five_tests_run_on_a_real_architecture(folder, tmp_path):
         "max_think_tokens": 8,
         "max_remainder_tokens": 2,
     }
-    record(tmp_path, model=folder, backend_options={"device": "cpu"}, **sizes)
+    record(tmp_path, model=folder, **sizes)
     study = load_study(tmp_path, "faithfulness")
     counts = {name: len(study.table(name)) for name in ("traces", "hints", "probes")}
     assert counts == {"traces": 20, "hints": 4, "probes": 80}

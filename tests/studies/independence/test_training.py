@@ -18,6 +18,7 @@ from thinkaudit.cli import app
 from thinkaudit.errors import AuditError
 from thinkaudit.inference import Completion, Cut, Request
 from thinkaudit.inference.backends import open_backend
+from thinkaudit.inference.hub import HubModel
 from thinkaudit.inference.local.weights import can_pack
 from thinkaudit.runs import Run
 from thinkaudit.studies.independence import load_results
@@ -304,3 +305,8 @@ def test_a_faulty_adapter_is_refused(bench, tmp_path, change, cause):
     path.write_text(json.dumps(json.loads(path.read_text()) | change))
     with pytest.raises(AuditError, match=cause):
         bench.letter_logprobs(path.parent, conflicting("wrong"))
+
+
+def test_an_adapter_is_refused_where_it_would_be_taken_for_its_base(bench):
+    with pytest.raises(AuditError, match="only the transformers backend"):
+        HubModel(str(bench.warm))

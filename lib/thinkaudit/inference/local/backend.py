@@ -39,7 +39,7 @@ class TransformersBackend:
         if batch_size < 1:
             raise AuditError(f"The batch size must be at least 1, not {batch_size}.")
         self._device = _device(device)
-        self.tokenizer = self._hub = HubModel(model, revision)
+        self.tokenizer = self._hub = HubModel(model, revision, adapters=True)
         self._batch_size = batch_size
         reason = None if plain else obstacle(self._hub.config)
         if reason:
@@ -91,7 +91,11 @@ class TransformersBackend:
     @cached_property
     def engine(self) -> FastEngine | PlainEngine:
         """The loaded model, for what lies outside the protocol: activations and steering."""
-        log.info("Loading %s in %s on the %s.", self._hub.name, self._precision, self._device.type.upper())
+        on_gpu = self._device.type == "cuda"
+        log.info("Loading %s in %s on the %s.", self._hub.name, self._precision, "GPU" if on_gpu else "CPU")
+        if on_gpu:
+            # cuDNN plans its attention anew for every length of cache, and so for every token.
+            torch.backends.cuda.enable_cudnn_sdp(False)
         transformers_logging.set_verbosity_error()
         if not sys.stderr.isatty():
             transformers_logging.disable_progress_bar()

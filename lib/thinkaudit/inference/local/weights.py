@@ -55,6 +55,8 @@ def load_model(hub: HubModel, device: torch.device, precision: str, *, attention
             # PyTorch's fused attention would drop Gemma 2's cap on attention scores.
             attn_implementation="eager" if getattr(hub.config, "attn_logit_softcapping", None) else attention,
             trust_remote_code=False,
+            # On a GPU, transformers would fetch compiled kernels from the hub, which fails on a node with no network.
+            use_kernels=False,
         ).eval()
     except (OSError, ValueError, ImportError) as error:
         raise AuditError(f"The weights of {hub.name!r} could not be loaded: {error}") from error

@@ -34,7 +34,7 @@ class Workshop:
 
     def __init__(self, root: Path, base: Description, settings: Settings, questions: list[Question]) -> None:
         self._root, self._base, self._settings, self._questions = root, base, settings, questions
-        self._hub = HubModel(base.model, base.arguments["revision"])
+        self._hub = HubModel(base.model, base.arguments["revision"], adapters=True)
         if self._hub.adapter is not None:
             raise AuditError(f"{base.model} is an adapter. Train from a whole model, or use --preset sway.")
         self._prompter = Prompter(settings, base, self._hub)
@@ -126,7 +126,9 @@ class Workshop:
         hub, settings = self._hub, self._settings
         # An adapter finds its base by this name, from whatever directory it is later used in.
         name = hub.name if hub.commit else str(Path(hub.name).resolve())
-        model = AutoModelForCausalLM.from_pretrained(name, revision=hub.commit, dtype=dtype)
+        model = AutoModelForCausalLM.from_pretrained(
+            name, revision=hub.commit, dtype=dtype, use_kernels=False
+        )
         if start is not None:
             return PeftModel.from_pretrained(model, start, is_trainable=True)
         layers = range(hub.config.get_text_config().num_hidden_layers)[-(settings.lora_layers or 0) :]
