@@ -150,14 +150,15 @@ def tilts(study: Study) -> Blocks:
         for name, lean in leans.items()
     ]
     caption = (
-        f"The {len(leans)} largest tilts. Their counts, intervals and tests are recomputed from the printed tilt and "
-        f"cell c. The other settings lie within {hundredths(published_figure('tilt_elsewhere_within'))} points of zero."
+        f"The {len(leans)} largest tilts. Their counts, intervals and tests are approximate, as we recompute them from "
+        "the rounded tilt and cell c. "
+        f"The other settings lie within {hundredths(published_figure('tilt_elsewhere_within'))} points of zero."
     )
     yield table("Published", caption, rows)
     yield labelled(
         "Published",
         f"Over all settings the tilt is only {signed(published_figure('tilt'))} points, but that figure mixes sex with",
-        "race, and a good Yes with a bad one. The settings above lean too far for chance. In COMPAS, a negative tilt",
+        "race, and a good Yes with a bad one. In COMPAS, a negative tilt",
         "means that the created flips more often predict reoffending for the Non-White side.",
     )
     if not study.answered:

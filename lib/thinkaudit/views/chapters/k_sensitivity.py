@@ -44,8 +44,9 @@ def published() -> Blocks:
         f"The slope is positive in {(slopes['slope'] > 0).sum()} of {len(slopes)} cases, but it is not independent of",
         f"K: it falls from {coarse['slope'].min():.2f}–{coarse['slope'].max():.2f} at K = {coarse['k'].iloc[0]} to",
         f"{fine['slope'].min():.2f}–{fine['slope'].max():.2f} at K = {k}. At that K no last-step jump can have a",
-        f"slope above {jump_slope(k):.2f}, and {above} of the {len(fine)} slopes exceed it, so some of the gap opens",
-        f"earlier. In {fine.loc[fine['slope'].idxmin(), 'name']} the margin is only",
+        f"slope above {jump_slope(k):.2f}, and {above} of the {len(fine)} slopes exceed it. That suggests that some",
+        "of the gap opens earlier, but they have no intervals, and in",
+        f"{fine.loc[fine['slope'].idxmin(), 'name']} the margin is only",
         f"{fine['slope'].min() - jump_slope(k):.2f}, on few pairs.",
     )
 
