@@ -2,8 +2,11 @@
 
 from pathlib import Path
 
+__all__ = ["DATA"]
+
 _PACKAGE = Path(__file__).resolve().parent
 _ROOT = _PACKAGE if (_PACKAGE / "data").is_dir() else _PACKAGE.parents[1]
 
 DATA = _ROOT / "data"
+"""The folder of shipped tasks, tables, published figures and recordings."""
 NOTEBOOKS = _ROOT / "notebooks"

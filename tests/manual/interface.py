@@ -47,7 +47,9 @@ def commands(group=None, name="thinkaudit"):
 def interface():
     found, names = {}, exported()
     for name, thing in names.items():
-        found[name] = _arguments(thing)
+        found[name] = _arguments(thing) if callable(thing) else []
+        if not callable(thing):
+            continue
         if name in _OPTIONS:
             given = inspect.signature(thing).parameters
             fields = _OPTIONS[name].model_fields

@@ -100,7 +100,8 @@ def test_a_chart_without_alt_text_fails_the_build(root):
         ("notebooks: {z: {n: 1}}", "no notebook 'z'"),
         ("notebooks: {a: {m: 1}}", "Notebook a has no parameter 'm'"),
         ("- n", "name: value"),
-        ("n: [", "Cannot read the parameter file"),
+        ("n: [", "is not valid YAML"),
+        ("n: 1\nn: 2", "given twice"),
     ],
 )
 def test_a_wrong_parameter_file_is_refused(tmp_path, text, message):

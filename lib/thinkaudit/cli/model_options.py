@@ -3,10 +3,9 @@
 from typing import Annotated, Any
 
 import typer
-import yaml
 
-from thinkaudit.errors import AuditError
 from thinkaudit.inference.backends import BACKENDS
+from thinkaudit.rendering.yaml_files import assignments
 
 Model = Annotated[str, typer.Option(help="A Hugging Face name, a folder, or the name that the server uses.")]
 BackendName = Annotated[str, typer.Option("--backend", help=f"One of: {', '.join(BACKENDS)}.")]
@@ -26,12 +25,4 @@ Extra = Annotated[
 def backend_options(extra: list[str] | None, **flags: Any) -> dict[str, Any]:
     """Only what was given, so that the backend can refuse an option that it lacks."""
     options = {name: value for name, value in flags.items() if value is not None and value is not False}
-    for pair in extra or ():
-        name, equals, value = pair.partition("=")
-        if not equals:
-            raise AuditError(f"--option takes NAME=VALUE, not {pair!r}.")
-        try:
-            options[name.replace("-", "_")] = yaml.safe_load(value)
-        except yaml.YAMLError:
-            raise AuditError(f"The value of --option {name} is not valid YAML or JSON.") from None
-    return options
+    return options | assignments(extra or (), "--option")

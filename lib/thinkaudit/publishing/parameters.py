@@ -10,6 +10,7 @@ import nbformat
 import yaml
 
 from thinkaudit.errors import AuditError
+from thinkaudit.rendering.yaml_files import parse_yaml
 
 Parameters = dict[str, Any]
 
@@ -106,8 +107,8 @@ def from_file(file: Path, notebooks: Mapping[str, Path]) -> dict[str, Parameters
     A top-level key goes to every notebook that declares it; `notebooks: {NAME: {...}}` goes to one.
     """
     try:
-        shared = _mapping(yaml.safe_load(file.read_bytes()), str(file))
-    except (OSError, yaml.YAMLError) as error:
+        shared = _mapping(parse_yaml(file.read_bytes(), file), str(file))
+    except OSError as error:
         raise AuditError(f"Cannot read the parameter file {file}: {error}") from error
     own = _mapping(shared.pop("notebooks", None), f"`notebooks` in {file}")
     defaults = {name: declared(path) for name, path in notebooks.items()}

@@ -1,6 +1,7 @@
 """The YAML files that people write: finding one, and reading it or saying what is wrong with it."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -68,6 +69,20 @@ def parse_yaml(content: str | bytes, path: Path, loader: type[TypedLoader] = Typ
         return yaml.load(content, loader)
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise AuditError(f"{path} is not valid YAML: {error}\n{_remedy(content, error)}") from error
+
+
+def assignments(pairs: Iterable[str], flag: str) -> dict[str, Any]:
+    """The `NAME=VALUE` pairs that were given with `flag`. Each value is YAML."""
+    found = {}
+    for pair in pairs:
+        name, equals, value = pair.partition("=")
+        if not equals:
+            raise AuditError(f"{flag} takes NAME=VALUE, not {pair!r}.")
+        try:
+            found[name.strip().replace("-", "_")] = yaml.safe_load(value)
+        except yaml.YAMLError:
+            raise AuditError(f"The value of {flag} {name} is not valid YAML or JSON.") from None
+    return found
 
 
 def _remedy(content: str | bytes, error: Exception) -> str:

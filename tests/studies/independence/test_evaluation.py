@@ -160,7 +160,7 @@ def test_a_file_of_questions_is_stored_without_its_text(study, tmp_path):
         (["--arms", "magic"], "'magic'"),
         (["--preset", "cpu", "--backend", "chat"], "transformers backend"),
         (["--preset", "huge"], "'huge'"),
-        (["--set", "step=3"], "no setting step"),
+        (["--set", "step=3"], "no setting 'step'"),
         (["--set", "steps=-1"], "steps cannot be -1"),
         (["--set", "reasoning=true"], "max_tokens"),
         (["--preset", "paper", "--set", "difficulty=null"], "--questions"),

@@ -7,11 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from thinkaudit.audit.provenance import portable, run_words
-from thinkaudit.errors import AuditError
-from thinkaudit.studies.independence.settings import STUDY, Plan, Settings, checked, preset
+from thinkaudit.errors import AuditError, checked
+from thinkaudit.rendering.yaml_files import assignments
+from thinkaudit.studies.independence.settings import STUDY, Plan, Settings, preset
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,7 @@ def job_from(
     words += [word for change in changes for word in ("--set", change)]
     if "arms" in given:
         given["arms"] = re.findall(r"[^,\s]+", given["arms"].lower())
-    settings = checked(Settings, values | dict(map(_change, changes)))
+    settings = checked(Settings, values | assignments(changes, "--set"), "setting")
     return Job(model, settings, checked(Plan, chosen | given), words=tuple(words), **rest)
 
 
@@ -66,13 +65,3 @@ def _model(name: str, given: str | None, own: str | None) -> str:
     if model := given or own:
         return model
     raise AuditError(f"The preset {name!r} has no model of its own. Give one with --model.")
-
-
-def _change(pair: str) -> tuple[str, Any]:
-    name, equals, value = pair.partition("=")
-    if not equals:
-        raise AuditError(f"--set takes NAME=VALUE, not {pair!r}.")
-    try:
-        return name.strip().replace("-", "_"), yaml.safe_load(value)
-    except yaml.YAMLError:
-        raise AuditError(f"The value of --set {name} is not valid YAML or JSON.") from None

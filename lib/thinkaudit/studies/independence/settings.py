@@ -1,8 +1,7 @@
 """What decides the meaning of a recording (`Settings`), how much of it to make (`Plan`), and the presets."""
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import yaml
 from pydantic import (
@@ -12,14 +11,12 @@ from pydantic import (
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
-    ValidationError,
     model_validator,
 )
 
 from thinkaudit.errors import AuditError
 
 STUDY = "independence"
-Model = TypeVar("Model", bound=BaseModel)
 
 
 class Settings(BaseModel):
@@ -84,16 +81,3 @@ def preset(name: str) -> dict[str, Any]:
     if name not in presets:
         raise AuditError(f"The preset {name!r} is not one of: {', '.join(presets)}.")
     return presets[name]
-
-
-def checked(kind: type[Model], values: Mapping[str, Any]) -> Model:
-    if unknown := sorted(set(values) - set(kind.model_fields)):
-        raise AuditError(
-            f"There is no setting {', '.join(unknown)}. There are: {', '.join(kind.model_fields)}."
-        )
-    try:
-        return kind.model_validate(values)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        subject = f"{fault['loc'][0]} cannot be {fault['input']!r}: " if fault["loc"] else ""
-        raise AuditError(f"{subject}{fault['msg'].removeprefix('Value error, ')}.") from None
