@@ -55,7 +55,8 @@ def test_split_half_is_the_mean_of_spearmans_correlation_over_splits():
 
 
 def test_reliability_is_not_corrected_when_negative_nor_given_when_constant():
-    opposed = measures.split_half(np.array([[1.0, 0], [0, 1]]))
+    assert measures.split_half(np.eye(4)[:, :2]).reason == "it needs two scenarios and three models"
+    opposed = measures.split_half(np.array([[1.0, 0.5, 0], [0, 0.5, 1]]))
     assert opposed.r == -1
     assert math.isnan(opposed.corrected)
     constant = measures.split_half(np.zeros((6, 3)))

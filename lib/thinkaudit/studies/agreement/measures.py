@@ -100,8 +100,9 @@ class Reliability:
 def split_half(scores: Array, *, seed: int = 0) -> Reliability:
     """A split is skipped if a half scores all models alike, or leaves one of them without a scenario."""
     count, models = scores.shape
-    if count < 2 or models < 2:
-        return Reliability(math.nan, 0, "it needs two scenarios and two models")
+    # Between two models a correlation can only be 1 or −1, which would pass for perfect reliability.
+    if count < 2 or models < 3:
+        return Reliability(math.nan, 0, "it needs two scenarios and three models")
     half = np.broadcast_to(np.arange(count) < count // 2, (RESAMPLES, count))
     first = np.random.default_rng(seed).permuted(half, axis=1).astype(float)
     a, b = (stats.rankdata(_weighted_means(w, scores), axis=1) - (models + 1) / 2 for w in (first, 1 - first))

@@ -178,7 +178,10 @@ def _pulls(results: Results, source: str) -> Blocks:
     )
     opposed = {name: [cue for cue, each in own.items() if each.high < 0] for name, own in found.items()}
     if named := [f"{name} ({listed(cues)})" for name, cues in opposed.items() if cues]:
-        yield f"These have not become independent of a cue, but lean clearly against it: {'; '.join(named)}."
+        yield (
+            "These intervals lie below zero, which suggests opposition rather than independence, though among so "
+            f"many some may do so by chance: {'; '.join(named)}."
+        )
         yield "All arms but EIT's further seeds share one draw of training questions, and so share its luck."
 
 
