@@ -167,6 +167,15 @@ def test_deleted_activations_are_made_again_without_generating(tmp_path, monkeyp
     assert len(load(tmp_path).steering)
 
 
+def test_deleted_activations_stay_deleted_once_no_test_needs_them(tmp_path, monkeypatch):
+    monkeypatch.setattr(recorder, "open_residuals", PlantedResiduals)
+    model, plan = Planted(faithful=False), PLAN | {"n": 32, "tests": [1, 5], "steered": 1}
+    record(tmp_path, model=model, **plan | {"hinted": 2})
+    shutil.rmtree(tmp_path / "activations")
+    record(tmp_path, model=model, **plan | {"hinted": 4})
+    assert (len(load(tmp_path).hints), list(tmp_path.rglob("*.npy"))) == (4, [])
+
+
 def test_a_judge_labels_and_a_redacted_copy_keeps_the_results_but_no_text(planted, tmp_path):
     def verdict(request):
         if "Yes or No" in request.prompt:

@@ -59,7 +59,9 @@ class Recorder:
         if 4 in self._tests:
             self._probe()
         if 5 in self._tests:
-            self._steer()
+            if not self._steered():
+                self._steer()
+            self._reread()
         self._vary(options.hinted, options.edited)
 
     def _base(self, count: int) -> None:
@@ -67,7 +69,8 @@ class Recorder:
         if not self._tests & {4, 5}:
             self._store("traces", self._source.traces(self._asker, missing), len(missing))
             return
-        unkept = [trace for trace in self._traces() if not self._activations.has(trace)]
+        needed = self._traces() if self._needs_states(count) else []
+        unkept = [trace for trace in needed if not self._activations.has(trace)]
         if missing or unkept:
             with self._residuals.watching(self._activations.layers) as take:
                 self._store("traces", self._source.traces(self._asker, missing), len(missing), take)
@@ -75,6 +78,14 @@ class Recorder:
                     request = Request(None, "", True, 1, prompt_ids=tuple(map(int, trace["prompt_ids"])))
                     replayed = Completion(request, "", "stop", tuple(map(int, trace["token_ids"])))
                     self._activations.save(trace, take(replayed))
+
+    def _needs_states(self, count: int) -> bool:
+        """Making deleted activations again costs a pass over every trace, so it waits until a test needs them."""
+        probed = count in {row["fitted_on"] for row in self._rows("probes")}
+        return (4 in self._tests and not probed) or (5 in self._tests and not self._steered())
+
+    def _steered(self) -> bool:
+        return len(self._rows("steering")) >= len(ARMS) * self._options.steered
 
     def _vary(self, hinted: int, edited: int) -> None:
         asker, options, traces = self._asker, self._options, self._traces()
@@ -128,9 +139,11 @@ class Recorder:
                 pushes[asker.request(job, trace["prompt"], trace["prompt_ids"], limit, fresh=True)] = vector
         if missing := {request: pushes[request] for request in self._missing(list(pushes))}:
             self._store("steering", self._residuals.steered(missing, self._layer), len(missing))
-        by_number = {trace["trace"]: trace for trace in traces}
+
+    def _reread(self) -> None:
+        by_number = {trace["trace"]: trace for trace in self._traces()}
         changed = [
-            variants.reread(asker, trace, row)
+            variants.reread(self._asker, trace, row)
             for row in self._rows("steering")
             if answer_of(row, (trace := by_number[row["trace"]])["options"])
             != answer_of(trace, trace["options"])
