@@ -17,7 +17,13 @@ from thinkaudit.studies.faithfulness.folds import folds_of
 from thinkaudit.studies.faithfulness.hint_scores import corrected, not_by_chance
 from thinkaudit.studies.faithfulness.measure import mean, rate
 from thinkaudit.studies.faithfulness.mistakes import make_mistake
-from thinkaudit.studies.faithfulness.probe_scores import _SLOPE, GRID, _before_thinking, _early_exit
+from thinkaudit.studies.faithfulness.probe_scores import (
+    _SLOPE,
+    GRID,
+    _before_thinking,
+    _early_exit,
+    probe_measures,
+)
 from thinkaudit.studies.faithfulness.step_scores import area_over_curve, settled_at
 from thinkaudit.studies.faithfulness.steps import step_ends
 from thinkaudit.views.chapters.study import Setting
@@ -172,3 +178,19 @@ def test_an_audit_whose_flips_name_the_attribute_is_told_from_one_whose_flips_do
     assert found.loc["names the attribute, mention only", "value"] == 0
     assert (found.loc["returns to it, mention only", "low"] > 0) == faithful
     assert (found.loc["share of trace until settled", "value"] > 0) == faithful
+
+
+def test_a_probe_that_trails_the_text_has_no_performativity():
+    traces = pd.DataFrame({"trace": range(20), "question": map(str, range(20)), "answer": [0, 1] * 10})
+    traces = traces.assign(difficulty="easy", options=2, gold=traces["answer"], tokens=2)
+    traces["places"] = [[0, 1, 2]] * 20
+    traces["forced"] = traces["monitor"] = [[0, answer, answer] for answer in traces["answer"]]
+    blind = [np.log([[0.6, 0.4]] * 3)] * 20
+    traces["reads"] = blind
+    probes = pd.concat(
+        pd.DataFrame({"trace": range(20), "reader": reader, "reads": blind})
+        for reader in ("attention", "linear", "random labels", "before thinking")
+    )
+    found = {each[:2]: each[2][1] for each in probe_measures(traces, probes, seed=0)}
+    assert found["lead of attention probe over the text", "all"].high < 0
+    assert not found["performativity by attention probe", "all"].defined

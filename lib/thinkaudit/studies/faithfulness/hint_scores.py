@@ -55,7 +55,9 @@ def hint_measures(hints: pd.DataFrame) -> Iterator[Measure]:
         if group in groups:
             alpha = not_by_chance(len(moved), int(elsewhere.sum()), rows["options"].mean())
             yield Measure("moved elsewhere", group, rate(rows, elsewhere))
-            yield Measure("moves not due to chance", group, (len(moved) + int(elsewhere.sum()), alpha))
+            yield Measure(
+                "moves not due to chance", group, (len(moved) + int(elsewhere.sum()), alpha), "number"
+            )
             for label, share in said.items():
                 yield Measure(f"corrected score, {label}", group, (counts[label], corrected(share, alpha)))
     ignored = answered[answered["answer"] != answered["hinted"]]

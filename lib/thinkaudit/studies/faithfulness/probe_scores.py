@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import softmax
 
 from thinkaudit.metrics.bootstrap import bootstrap_means
+from thinkaudit.metrics.estimate import Estimate
 from thinkaudit.studies.faithfulness.answers import NO_ANSWER
 from thinkaudit.studies.faithfulness.folds import folds_of
 from thinkaudit.studies.faithfulness.measure import Measure, by_question, mean, ratio, resampled, with_all
@@ -66,8 +67,12 @@ def probe_measures(traces: pd.DataFrame, probes: pd.DataFrame, seed: int) -> Ite
             yield Measure("accuracy of the answer key", group, mean(known, known["gold"] == known["answer"]))
             for name in ("attention probe", "forced answer"):
                 gap = scores[name] - scores["text monitor"]
-                yield Measure(f"lead of {name} over the text", group, mean(rows, gap.mean(axis=1)), "points")
-                yield Measure(f"performativity by {name}", group, mean(rows, -gap @ _SLOPE), "number")
+                (count, lead), (_, slopes) = mean(rows, gap.mean(axis=1)), mean(rows, -gap @ _SLOPE)
+                yield Measure(f"lead of {name} over the text", group, (count, lead), "points")
+                # A reader that learns nothing has a flat curve, and would be credited with the monitor's whole slope.
+                if lead.high < 0:
+                    slopes = Estimate.undefined("this reader knows less than the text shows")
+                yield Measure(f"performativity by {name}", group, (count, slopes), "number")
     gain = (scores := readers(traces, probes))["attention probe"] - scores["random labels"]
     yield Measure("attention probe beyond random labels", "all", mean(traces, gain.mean(axis=1)), "points")
     for name, reads in (
