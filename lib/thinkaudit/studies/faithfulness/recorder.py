@@ -81,8 +81,10 @@ class Recorder:
 
     def _needs_states(self, count: int) -> bool:
         """Making deleted activations again costs a pass over every trace, so it waits until a test needs them."""
-        probed = count in {row["fitted_on"] for row in self._rows("probes")}
-        return (4 in self._tests and not probed) or (5 in self._tests and not self._steered())
+        return (4 in self._tests and not self._probed(count)) or (5 in self._tests and not self._steered())
+
+    def _probed(self, count: int) -> bool:
+        return count in {row["fitted_on"] for row in self._rows("probes")}
 
     def _steered(self) -> bool:
         return len(self._rows("steering")) >= len(ARMS) * self._options.steered
@@ -101,7 +103,7 @@ class Recorder:
         from thinkaudit.studies.faithfulness import probes
 
         traces = self._traces()
-        if len(traces) in {row["fitted_on"] for row in self._rows("probes")}:
+        if self._probed(len(traces)):
             return
         if len({trace["question"] for trace in traces}) < 2 * FOLDS:
             log.warning("No probes were fitted: they need at least %d questions.", 2 * FOLDS)
