@@ -9,6 +9,8 @@ import torch
 from scipy.linalg import hadamard
 from torch import Tensor, nn
 
+from thinkaudit.inference.local import avx2
+
 _PACK_FOR_ROWS = 32
 _ROTATION_WIDTH = 64
 _ACTIVATION_LEVELS, _ACTIVATION_ZERO = 127, 128
@@ -46,9 +48,7 @@ class Int8Linear(nn.Module):
             rows = slice(start, start + 512)
             rounded, scale = _rotate_and_round(weight.detach()[rows].float(), _WEIGHT_LEVELS)
             codes[rows], scales[rows] = rounded, scale[:, 0]
-        # On AVX2, FBGEMM measured 1.6 times as fast as oneDNN.
-        avx2 = torch.backends.cpu.get_cpu_capability() == "AVX2"
-        self._product = (_fbgemm_product if avx2 else _onednn_product)(codes, scales)
+        self._product = _fastest_product(codes, scales)
         self._bias = None if bias is None else bias.detach().float().clone()
         self._quantise = quantiser
 
@@ -85,6 +85,13 @@ def _rotation(width: int) -> PackedLinear:
     # Uneven signs keep a constant offset from piling up in one coordinate.
     signs = torch.tensor([(-1.0) ** (i & (i >> 1)).bit_count() for i in range(width)])
     return PackedLinear(torch.tensor(hadamard(width), dtype=torch.float32) * signs / math.sqrt(width))
+
+
+def _fastest_product(codes: Tensor, scales: Tensor) -> Callable[[Tensor], Tensor]:
+    if torch.backends.cpu.get_cpu_capability() != "AVX2":
+        return _onednn_product(codes, scales)
+    # On AVX2, FBGEMM measured 1.6 times as fast as oneDNN.
+    return (avx2.product if avx2.can_multiply(codes) else _fbgemm_product)(codes, scales)
 
 
 def _fbgemm_product(codes: Tensor, scales: Tensor) -> Callable[[Tensor], Tensor]:
