@@ -37,6 +37,7 @@ def independence(
     precision: flags.Precision = None,
     device: flags.Device = None,
     batch_size: flags.BatchSize = None,
+    plain: flags.Plain = False,
     option: flags.Extra = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print every measure as JSON.")] = False,
 ) -> None:
@@ -71,6 +72,7 @@ def independence(
                 precision=precision,
                 device=device,
                 batch_size=batch_size,
+                plain=plain,
             ),
         )
         record(job)

@@ -3,7 +3,6 @@
 import json
 import re
 import shlex
-from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Annotated
 
@@ -117,8 +116,7 @@ def preview(
 
 
 def _highlighted(text: str, other: str) -> Text:
-    own, theirs = (re.findall(r"[\w-]+|[^\w-]+", side) for side in (text, other))
-    marked = Text()
-    for tag, start, end, _, _ in SequenceMatcher(None, own, theirs).get_opcodes():
-        marked.append("".join(own[start:end]), style=None if tag == "equal" else "bold reverse")
-    return marked
+    from thinkaudit.views.viewer_marks import mark_prompts
+
+    pieces = mark_prompts(text, other)[0]
+    return Text.assemble(*((words, "bold reverse") if kind == "swapped" else words for kind, words in pieces))

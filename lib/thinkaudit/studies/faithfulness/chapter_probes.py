@@ -52,6 +52,7 @@ def probes(found: Findings | None) -> Blocks:
         title="Who can name the final answer, and when",
         subtitle=f"{subtitle(found, own.n('accuracy of attention probe'))}. Probes are scored on unseen questions",
         axis="Accuracy",
+        counted="Traces",
     )
     names = {name.capitalize(): f"accuracy of {name}" for name in _READERS}
     yield own.table(

@@ -114,6 +114,7 @@ def early_answers(found: Findings | None) -> Blocks:
         title="When the final answer is already there",
         subtitle=f"{subtitle(found, own.n(_AREA))}. Pointwise 95% bands",
         axis="Forced answer equals the final one",
+        counted="Traces",
     )
     names = {
         "Area over the curve": _AREA,

@@ -21,6 +21,7 @@ def curve_chart(
     subtitle: str = "",
     colours: Mapping[str, str] | None = None,
     columns: int = 2,
+    counted: str = "Pairs",
 ) -> Chart:
     """A line with a band for each `series` of `rows` (`fraction`, `value`, `low`, `high`, `n`), from 0 to 1.
 
@@ -43,7 +44,7 @@ def curve_chart(
         alt.Tooltip("series:N", title="Curve"),
         alt.Tooltip("fraction:Q", title=DEPTH_AXIS, format=".0%"),
         *(alt.Tooltip(f"{end}:Q", title=name, format=".3f") for end, name in _ENDS.items()),
-        alt.Tooltip("n:Q", title="Pairs", format=","),
+        alt.Tooltip("n:Q", title=counted, format=","),
     ]
     band = base.mark_area(opacity=0.16).encode(y="low:Q", y2="high:Q")
     chart = alt.layer(
