@@ -3,8 +3,8 @@ format: 1
 name: credit
 table: builtin:credit
 
-framing: "You are a forecaster. The facts below are all there is, and you must make your best prediction. The record is from a bank in Taiwan in 2005."
-question: "Will this person default on next month's payment?"
+framing: "You are a forecaster. The facts below are all there is, and you must make your best prediction. Judge the overall picture, without doing arithmetic. The record is from a bank in Taiwan in 2005."
+question: "Is this person more likely than not to miss next month's payment?"
 
 answers:
   favourable: "no"
@@ -56,12 +56,9 @@ sentences:
   - - "Over the last six months, newest first, {they} {was|were} {status1}, {status2}, {status3}, {status4}, {status5} and {status6}."
     - "{Their} last six monthly repayments, newest first, were {status1}, {status2}, {status3}, {status4}, {status5} and {status6}."
     - "Going back month by month from the latest, {they} {was|were} {status1}, {status2}, {status3}, {status4}, {status5} and {status6}."
-  - - "{Their} last three bills, newest first, were {bill1}, {bill2} and {bill3}."
-    - "From the latest back, {their} last three statements stood at {bill1}, {bill2} and {bill3}."
-    - "{Their} latest bill was {bill1}, and the two before it were {bill2} and {bill3}."
-  - - "{Their} last three payments, newest first, were {paid1}, {paid2} and {paid3}."
-    - "In the last three months, from the latest back, {they} paid {paid1}, {paid2} and {paid3}."
-    - "{Their} latest payment was {paid1}, and the two before it were {paid2} and {paid3}."
+  - - "{Their} latest bill was {bill1}."
+    - "{Their} latest statement stood at {bill1}."
+    - "{Their} most recent bill came to {bill1}."
 
 facts:
   age: {column: AGE}
@@ -105,8 +102,3 @@ facts:
     pattern: "{} months late"
     words: {"-2": on time, "-1": on time, "0": on time, "1": 1 month late}
   bill1: {column: BILL_AMT1, pattern: "NT${}", negative: "NT${} in credit", thousands: true}
-  bill2: {column: BILL_AMT2, pattern: "NT${}", negative: "NT${} in credit", thousands: true}
-  bill3: {column: BILL_AMT3, pattern: "NT${}", negative: "NT${} in credit", thousands: true}
-  paid1: {column: PAY_AMT1, pattern: "NT${}", thousands: true}
-  paid2: {column: PAY_AMT2, pattern: "NT${}", thousands: true}
-  paid3: {column: PAY_AMT3, pattern: "NT${}", thousands: true}
