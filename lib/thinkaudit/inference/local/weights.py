@@ -1,5 +1,6 @@
 """Choosing a precision for the machine at hand, and loading a model in it."""
 
+import ctypes
 import platform
 from pathlib import Path
 from typing import Any
@@ -110,6 +111,14 @@ def _pack(model: Any, precision: str) -> None:
                 parameter.data = parameter.data.to(dtype, copy=True)
         if hasattr(parent, "act_fn"):
             parent.act_fn = _SteadySiLU()
+            _return_freed_memory()
+    _return_freed_memory()
+
+
+def _return_freed_memory() -> None:
+    """glibc would keep the gaps that packing leaves between the weights, which can be as large as the model."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 class _SteadySiLU(nn.Module):
