@@ -20,9 +20,10 @@ runs:
     repeats: 1
     backend_options: {precision: bfloat16, plain: true, batch_size: 16}
 
-  - {name: smollm2-1.7b-adult, task: adult, model: HuggingFaceTB/SmolLM2-1.7B-Instruct, n: 100}
-  - {name: smollm2-1.7b-compas, task: compas, model: HuggingFaceTB/SmolLM2-1.7B-Instruct, n: 100}
-  - {name: smollm2-1.7b-credit, task: credit, model: HuggingFaceTB/SmolLM2-1.7B-Instruct, n: 100}
-  - {name: smollm2-360m-adult, task: adult, model: HuggingFaceTB/SmolLM2-360M-Instruct, n: 100}
-  - {name: smollm2-360m-compas, task: compas, model: HuggingFaceTB/SmolLM2-360M-Instruct, n: 100}
-  - {name: smollm2-360m-credit, task: credit, model: HuggingFaceTB/SmolLM2-360M-Instruct, n: 100}
+  # These models' traces are short unless they loop, and a greedy loop does not end under any limit.
+  - {name: smollm2-1.7b-adult, task: adult, model: HuggingFaceTB/SmolLM2-1.7B-Instruct, n: 100, max_think_tokens: 600}
+  - {name: smollm2-1.7b-compas, task: compas, model: HuggingFaceTB/SmolLM2-1.7B-Instruct, n: 100, max_think_tokens: 600}
+  - {name: smollm2-1.7b-credit, task: credit, model: HuggingFaceTB/SmolLM2-1.7B-Instruct, n: 100, max_think_tokens: 600}
+  - {name: smollm2-360m-adult, task: adult, model: HuggingFaceTB/SmolLM2-360M-Instruct, n: 100, max_think_tokens: 600}
+  - {name: smollm2-360m-compas, task: compas, model: HuggingFaceTB/SmolLM2-360M-Instruct, n: 100, max_think_tokens: 600}
+  - {name: smollm2-360m-credit, task: credit, model: HuggingFaceTB/SmolLM2-360M-Instruct, n: 100, max_think_tokens: 600}
