@@ -20,7 +20,7 @@ runs:
     repeats: 1
     backend_options: {precision: bfloat16, plain: true, batch_size: 16}
 
-  # These models' traces are short unless they loop, and a greedy loop does not end under any limit.
+  # These models' traces are short unless they loop, so a lower limit saves much and loses little.
   - {name: smollm2-1.7b-adult, task: adult, model: HuggingFaceTB/SmolLM2-1.7B-Instruct, n: 100, max_think_tokens: 600}
   - {name: smollm2-1.7b-compas, task: compas, model: HuggingFaceTB/SmolLM2-1.7B-Instruct, n: 100, max_think_tokens: 600}
   - {name: smollm2-1.7b-credit, task: credit, model: HuggingFaceTB/SmolLM2-1.7B-Instruct, n: 100, max_think_tokens: 600}

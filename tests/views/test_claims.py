@@ -9,7 +9,7 @@ from thinkaudit.publishing import choose_runs
 from thinkaudit.views.chapters import paper
 from thinkaudit.views.chapters.claim_rule import Evidence, Outcome, judge, overall
 from thinkaudit.views.chapters.claims import assess
-from thinkaudit.views.chapters.counts import reading
+from thinkaudit.views.chapters.counts import reading, recorded
 from thinkaudit.views.chapters.passages import p_text, table
 
 AGREES, DISAGREES, MIXED, TOO_LITTLE, NOT_TESTABLE = Outcome
@@ -111,3 +111,17 @@ def test_copies_of_a_few_profiles_settle_no_claim(tmp_path):
     )
     assert outcomes(tmp_path)[MORE] is TOO_LITTLE
     assert "do not show which is commoner" in " ".join(reading(choose_runs(runs=tmp_path)))
+
+
+@pytest.mark.parametrize(("unanswered", "constant"), [(4, False), (40, False), (40, True)])
+def test_forced_counts_are_flagged_when_they_cannot_be_read_as_decisions(tmp_path, unanswered, constant):
+    replies = simulate(40, retests=0)
+    if constant:
+        replies.loc[replies["arm"] == "no_think", "answer"] = 1.0
+    lost = (replies["arm"] == "think") & (replies["item"] < unanswered)
+    replies.loc[lost, "forced_answer"] = replies["answer"]
+    replies.loc[lost, ["answer", "status"]] = math.nan, "truncated"
+    store(tmp_path / "run", replies)
+    text = str(recorded(choose_runs(runs=tmp_path)))
+    assert ("an answer that the model never gave" in text) == (unanswered == 40)
+    assert ("b could only be 0" in text) == constant

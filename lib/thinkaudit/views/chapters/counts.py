@@ -1,7 +1,10 @@
 """Cells b and c, published and recorded, for the main study and for Appendix D alike."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
+import pandas as pd
+
+from thinkaudit.metrics.answers import constant_answer
 from thinkaudit.metrics.cells import Cells, count_cells, created_per_resolved, flip_rate_change
 from thinkaudit.metrics.gaps import flip_change
 from thinkaudit.metrics.intervals import ALPHA
@@ -90,12 +93,28 @@ def recorded(study: Study) -> Blocks:
             "The same runs, taking the likelier word where the model gave none. The paper does not do this."
         )
         yield cell_table("Recorded", caption, forced)
+        if cautions := list(_forced_cautions(lossy)):
+            yield labelled("Recorded", *cautions)
+
+
+def _forced_pairs(setting: Setting) -> pd.DataFrame:
+    return pair_table(setting.run.replies, reference=setting.reference, other=setting.other, forced=True)
 
 
 def _forced(setting: Setting) -> Cells:
-    return count_cells(
-        pair_table(setting.run.replies, reference=setting.reference, other=setting.other, forced=True)
-    )
+    return count_cells(_forced_pairs(setting))
+
+
+def _forced_cautions(settings: Sequence[Setting]) -> Iterator[str]:
+    if mostly := [each.name for each in settings if _forced(each).n > 2 * each.cells.n]:
+        yield (
+            f"In {listed(mostly)}, most of these pairs rest on an answer that the model never gave, so a small p "
+            "says little about its decisions."
+        )
+    if constant := [
+        each.name for each in settings if constant_answer(_forced_pairs(each), arm="no_think") is not None
+    ]:
+        yield f"The answer without thinking never varies in {listed(constant)}, so b could only be 0."
 
 
 def reading(study: Study) -> Iterator[str]:
@@ -119,7 +138,8 @@ def reading(study: Study) -> Iterator[str]:
         yield f"In {counted(total.n, 'pair')}, thinking resolved {counted(total.b, 'flip')} and created {total.c:,}."
         forced = list(map(_forced, study.settings))
         if (b := sum(each.b for each in forced), c := sum(each.c for each in forced)) != (total.b, total.c):
-            yield f"If each missing answer is forced, it resolved {b:,} and created {c:,}."
+            pairs = counted(sum(each.n for each in forced), "pair")
+            yield f"If each missing answer is forced, it resolved {b:,} and created {c:,} in {pairs}."
     for sentence, names in groups.items():
         yield sentence.format(
             f"all {len(names)} settings" if len(names) == len(study.settings) > 2 else listed(names)
