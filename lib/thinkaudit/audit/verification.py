@@ -88,7 +88,12 @@ def verify(
         if all(fresh[key][name] == recorded[key][name] for name in ("prompt", "text"))
     }
     setups = [
-        {"hardware": each.hardware, "threads": each.engine.get("threads"), **each.packages}
+        {
+            "hardware": each.hardware,
+            "threads": each.engine.get("threads"),
+            "kernels": each.engine.get("kernels", False),
+            **each.packages,
+        }
         for each in (*run.manifest.sittings, provenance.sitting(examiner.description))
     ]
     return Verification(

@@ -14,6 +14,7 @@ from thinkaudit.errors import AuditError
 from thinkaudit.inference.hub import HubModel
 from thinkaudit.inference.local import attention
 from thinkaudit.inference.local.fast import FastEngine, obstacle
+from thinkaudit.inference.local.kernels.building import library
 from thinkaudit.inference.local.plain import PlainEngine
 from thinkaudit.inference.local.weights import PRECISIONS, can_pack, load_model, suitable_precision
 from thinkaudit.inference.protocol import Completion, Cut, Description, Request
@@ -63,6 +64,7 @@ class TransformersBackend:
                 "threads": torch.get_num_threads(),
                 "batch_size": batch_size,
                 "prefix_cache": self._fast,
+                "kernels": self._fast and self._device.type == "cpu" and library("attention") is not None,
             },
         )
 

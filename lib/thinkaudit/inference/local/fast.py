@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 import torch
 from torch import Tensor
 
-from thinkaudit.inference.local.attention import BLOCK, Cache, Span
+from thinkaudit.inference.local.attention import BLOCK, Cache, Span, Spans
 from thinkaudit.inference.local.head import Chooser, answer_logprobs
 from thinkaudit.inference.protocol import Completion, Cut, Request
 
@@ -148,7 +148,7 @@ class FastEngine:
             input_ids=torch.tensor([tokens], device=device),
             position_ids=torch.tensor([positions], device=device),
             use_cache=False,
-            spans=spans,
+            spans=Spans(spans),
         ).last_hidden_state[0]
         return hidden[torch.tensor([len(span.tokens) for span in spans], device=device).cumsum(0) - 1]
 

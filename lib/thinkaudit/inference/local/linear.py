@@ -9,7 +9,8 @@ import torch
 from scipy.linalg import hadamard
 from torch import Tensor, nn
 
-from thinkaudit.inference.local import avx2
+from thinkaudit.inference.local.kernels import products
+from thinkaudit.inference.local.kernels.building import call, library
 
 _PACK_FOR_ROWS = 32
 _ROTATION_WIDTH = 64
@@ -68,8 +69,19 @@ class Quantiser:
 
     def __call__(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
         if self._last is None or self._last[0] is not inputs:
-            self._last = inputs, _rotate_and_round(inputs.reshape(-1, inputs.shape[-1]), _ACTIVATION_LEVELS)
+            self._last = inputs, _round_activations(inputs.reshape(-1, inputs.shape[-1]))
         return self._last[1]
+
+
+def _round_activations(rows: Tensor) -> tuple[Tensor, Tensor]:
+    """Weights never come this way, so that they are the same with and without a compiler."""
+    if rows.shape[1] % _ROTATION_WIDTH or (kernel := library("rounding")) is None:
+        return _rotate_and_round(rows, _ACTIVATION_LEVELS)
+    rows = rows.float().contiguous()
+    codes, scales = torch.empty_like(rows), rows.new_empty(len(rows), 1)
+    how = (_factors(_ROTATION_WIDTH), _ACTIVATION_LEVELS)
+    call(kernel.rotate_and_round, rows, *rows.shape, *how, codes, scales, torch.get_num_threads())
+    return codes, scales
 
 
 def _rotate_and_round(rows: Tensor, levels: int) -> tuple[Tensor, Tensor]:
@@ -82,16 +94,24 @@ def _rotate_and_round(rows: Tensor, levels: int) -> tuple[Tensor, Tensor]:
 
 @cache
 def _rotation(width: int) -> PackedLinear:
+    return PackedLinear(torch.tensor(hadamard(width), dtype=torch.float32) * _factors(width))
+
+
+@cache
+def _factors(width: int) -> Tensor:
     # Uneven signs keep a constant offset from piling up in one coordinate.
-    signs = torch.tensor([(-1.0) ** (i & (i >> 1)).bit_count() for i in range(width)])
-    return PackedLinear(torch.tensor(hadamard(width), dtype=torch.float32) * signs / math.sqrt(width))
+    signs = [(-1.0) ** (i & (i >> 1)).bit_count() for i in range(width)]
+    return torch.tensor(signs, dtype=torch.float32) / math.sqrt(width)
 
 
 def _fastest_product(codes: Tensor, scales: Tensor) -> Callable[[Tensor], Tensor]:
-    if torch.backends.cpu.get_cpu_capability() != "AVX2":
-        return _onednn_product(codes, scales)
     # On AVX2, FBGEMM measured 1.6 times as fast as oneDNN.
-    return (avx2.product if avx2.can_multiply(codes) else _fbgemm_product)(codes, scales)
+    narrow = torch.backends.cpu.get_cpu_capability() == "AVX2"
+    kernel, stand_in = ("avx2", _fbgemm_product) if narrow else ("vnni", _onednn_product)
+    # oneDNN can use Intel's matrix unit, which our kernel does not.
+    if products.can_multiply(kernel, codes) and not torch.cpu._is_amx_tile_supported():
+        return products.product(kernel, codes, scales)
+    return stand_in(codes, scales)
 
 
 def _fbgemm_product(codes: Tensor, scales: Tensor) -> Callable[[Tensor], Tensor]:

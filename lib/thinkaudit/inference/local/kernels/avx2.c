@@ -30,6 +30,11 @@ int64_t row_bytes(int64_t rows, int64_t inputs) {
     return (rows + ROWS - 1) / ROWS * (inputs / WIDTH) * sizeof(RowBlock);
 }
 
+// The blocks, and then each block's largest squared norm of a lane.
+int64_t weight_bytes(int64_t outputs, int64_t inputs) {
+    return outputs / OUTPUTS * (inputs / WIDTH) * (sizeof(WeightBlock) + sizeof(float));
+}
+
 // Totals of the even and the odd 32-bit elements.
 static inline __m128i lane_totals(__m256i x) {
     __m128i half = _mm_add_epi32(_mm256_castsi256_si128(x), _mm256_extracti128_si256(x, 1));
@@ -48,7 +53,8 @@ static inline float larger_norm(float norm, const int8_t *codes) {
     return largest > norm ? largest : norm;
 }
 
-void pack_weights(const int8_t *codes, int64_t outputs, int64_t inputs, WeightBlock *blocks, float *norms) {
+void pack_weights(const int8_t *codes, int64_t outputs, int64_t inputs, WeightBlock *blocks) {
+    float *norms = (float *)(blocks + outputs / OUTPUTS * (inputs / WIDTH));
     for (int64_t first = 0; first < outputs; first += OUTPUTS)
         for (int64_t k = 0; k < inputs; k += WIDTH, blocks++, norms++) {
             *norms = 0;
@@ -131,8 +137,9 @@ INLINED void add_tile(int height, int64_t blocks, const WeightBlock *weights, co
 
 // `packed` has room for row_bytes(count, inputs).
 void multiply(const float *rows, int64_t count, int64_t inputs, int64_t outputs, const WeightBlock *weights,
-              const float *norms, const float *scales, RowBlock *packed, float *result, int64_t threads) {
+              const float *scales, RowBlock *packed, float *result, int64_t threads) {
     const int64_t blocks = inputs / WIDTH, tiles = (count + ROWS - 1) / ROWS;
+    const float *norms = (const float *)(weights + outputs / OUTPUTS * blocks);
     if (tiles == 0) return;
     // The next outputs' weights are fetched evenly while these are in use, or memory would stand idle.
     const int64_t lines = (sizeof(WeightBlock) / LINE + tiles - 1) / tiles;
