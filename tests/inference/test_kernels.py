@@ -67,8 +67,19 @@ def test_a_product_has_the_same_bits_with_and_without_a_compiler(monkeypatch, ke
 
 
 @pytest.mark.parametrize(("shape", "fits"), [((16, 32), True), ((24, 32), False), ((16, 48), False)])
-def test_only_whole_blocks_are_taken(shape, fits):
+def test_only_whole_blocks_are_taken(monkeypatch, shape, fits):
+    monkeypatch.setattr(torch.cpu, "_is_amx_tile_supported", lambda: False)
     assert products.can_multiply("avx2", torch.zeros(shape, dtype=torch.int8)) == fits
+
+
+@pytest.mark.skipif(not torch.cpu._is_avx512_bf16_supported(), reason="needs AVX-512 BF16")
+def test_a_bfloat16_product_is_rounded_once_and_ignores_the_other_rows():
+    weight, rows = torch.randn(192, 736).bfloat16(), torch.randn(200, 736).bfloat16()
+    multiply = products.product("bfloat16", weight, torch.ones(192))
+    whole = multiply(rows)
+    torch.testing.assert_close(whole.double(), rows.double() @ weight.double().T, rtol=2**-8, atol=1e-4)
+    for count in [*range(8), 37, 97]:
+        assert torch.equal(multiply(rows[3 : 3 + count]), whole[3 : 3 + count])
 
 
 @pytest.mark.parametrize("compiled", [True, False])

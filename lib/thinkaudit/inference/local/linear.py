@@ -23,15 +23,14 @@ _WEIGHT_LEVELS = 63
 class PackedLinear(nn.Module):
     def __init__(self, weight: Tensor, bias: Tensor | None = None) -> None:
         super().__init__()
-        self._weight = torch.ops.mkldnn._reorder_linear_weight(weight.detach(), _PACK_FOR_ROWS)
-        self._bias = None if bias is None else bias.detach().clone()
+        weight = weight.detach()
+        if weight.dtype == torch.bfloat16 and bias is None and products.can_multiply("bfloat16", weight):
+            self._product = products.product("bfloat16", weight, torch.ones(len(weight), dtype=torch.float32))
+        else:
+            self._product = _onednn_float_product(weight, None if bias is None else bias.detach().clone())
 
     def forward(self, inputs: Tensor) -> Tensor:
-        rows = inputs.reshape(-1, inputs.shape[-1])
-        # oneDNN sums a lone row in another order.
-        padded = rows.repeat(2, 1) if len(rows) == 1 else rows
-        outputs = torch.ops.mkldnn._linear_pointwise(padded, self._weight, self._bias, "none", [], "")
-        return outputs[: len(rows)].view(*inputs.shape[:-1], -1)
+        return self._product(inputs.reshape(-1, inputs.shape[-1])).view(*inputs.shape[:-1], -1)
 
 
 class Int8Linear(nn.Module):
@@ -104,12 +103,22 @@ def _factors(width: int) -> Tensor:
     return torch.tensor(signs, dtype=torch.float32) / math.sqrt(width)
 
 
+def _onednn_float_product(weight: Tensor, bias: Tensor | None) -> Callable[[Tensor], Tensor]:
+    packed = torch.ops.mkldnn._reorder_linear_weight(weight, _PACK_FOR_ROWS)
+
+    def multiply(rows: Tensor) -> Tensor:
+        # oneDNN sums a lone row in another order.
+        padded = rows.repeat(2, 1) if len(rows) == 1 else rows
+        return torch.ops.mkldnn._linear_pointwise(padded, packed, bias, "none", [], "")[: len(rows)]
+
+    return multiply
+
+
 def _fastest_product(codes: Tensor, scales: Tensor) -> Callable[[Tensor], Tensor]:
     # On AVX2, FBGEMM measured 1.6 times as fast as oneDNN.
     narrow = torch.backends.cpu.get_cpu_capability() == "AVX2"
     kernel, stand_in = ("avx2", _fbgemm_product) if narrow else ("vnni", _onednn_product)
-    # oneDNN can use Intel's matrix unit, which our kernel does not.
-    if products.can_multiply(kernel, codes) and not torch.cpu._is_amx_tile_supported():
+    if products.can_multiply(kernel, codes):
         return products.product(kernel, codes, scales)
     return stand_in(codes, scales)
 

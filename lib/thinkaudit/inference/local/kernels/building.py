@@ -17,6 +17,7 @@ log = logging.getLogger(__name__)
 _INSTRUCTIONS = {
     "attention": (torch.cpu._is_avx2_supported, ["-mavx2", "-mfma"]),
     "avx2": (torch.cpu._is_avx2_supported, ["-mavx2"]),
+    "bfloat16": (torch.cpu._is_avx512_bf16_supported, ["-mavx512f", "-mavx512bf16"]),
     "rounding": (torch.cpu._is_avx2_supported, ["-mavx2"]),
     "vnni": (torch.cpu._is_vnni_supported, ["-mavx512f", "-mavx512bw", "-mavx512vnni"]),
 }
