@@ -11,14 +11,16 @@ runs:
   - {name: smollm3-german, task: german, n: 8, k: 10, retests: 2}
 
   # The same prompts twice, to show what batching alone does on each path.
-  - {name: smollm3-adult-repeat, task: adult, n: 16, k: 0, retests: 0, repeats: 1}
+  # A padded batch lasts as long as its longest trace, and few traces that pass 800 tokens ever end.
+  - {name: smollm3-adult-repeat, task: adult, n: 16, k: 0, retests: 0, repeats: 1, max_think_tokens: 800}
   - name: smollm3-adult-repeat-plain
     task: adult
     n: 16
     k: 0
     retests: 0
     repeats: 1
-    backend_options: {precision: bfloat16, plain: true, batch_size: 16}
+    max_think_tokens: 800
+    backend_options: {precision: bfloat16, plain: true, batch_size: 8}
 
   # These models' traces are short unless they loop, so a lower limit saves much and loses little.
   - {name: smollm2-1.7b-adult, task: adult, model: HuggingFaceTB/SmolLM2-1.7B-Instruct, n: 100, max_think_tokens: 600}
