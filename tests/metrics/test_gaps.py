@@ -6,6 +6,7 @@ from scipy import stats
 
 from thinkaudit.metrics import Behaviour, direction, simulate
 from thinkaudit.metrics.gaps import (
+    close_calls,
     direction_change,
     group_gap,
     group_gap_change,
@@ -51,6 +52,15 @@ def test_change_intervals_cover_the_planted_truth(before, after):
         (lambda pairs: direction_change(pairs).difference, after - before),
     ]:
         assert np.mean([estimate.low <= truth <= estimate.high for estimate in map(measure, runs)]) > 0.91
+
+
+def test_close_calls_are_created_flips_with_a_side_near_one_half():
+    pairs = paired(spelled("NN YN", "NN YN", "NN YN", "NN YN", "NN NN", "YN YN")).assign(
+        think_reference_p=[0.55, 0.95, 0.61, np.nan, 0.45, 0.55],
+        think_other_p=[0.45, 0.49, 0.39, np.nan, 0.45, 0.45],
+    )
+    assert close_calls(pairs, margin=0.1) == 2
+    assert close_calls(pairs, margin=0.02) == 1
 
 
 def test_soft_gaps_by_cell():

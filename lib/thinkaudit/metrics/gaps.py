@@ -171,6 +171,12 @@ def soft_gaps(
     return pd.DataFrame(rows)
 
 
+def close_calls(pairs: pd.DataFrame, *, margin: float) -> int:
+    """Created flips in which a side's answer with thinking had P within `margin` of one half."""
+    near = np.abs(np.column_stack(sides(pairs, "think", "_p")) - 0.5) < margin
+    return int((in_cell(pairs, "c") & near.any(axis=1)).sum())
+
+
 def in_cell(pairs: pd.DataFrame, cell: str) -> NDArray[np.bool_]:
     if cell not in (*CELLS, "all"):
         raise AuditError(f"There is no cell {cell!r}. Choose a, b, c, d or all.")

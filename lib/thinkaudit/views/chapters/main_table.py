@@ -1,7 +1,13 @@
 """The chapter on the main result: flip rates, the group gap and the soft gap."""
 
 from thinkaudit.metrics.cells import flip_rate, flip_rate_change
-from thinkaudit.metrics.gaps import flip_change, group_gap_change, recorded_group_gap_change, soft_gaps
+from thinkaudit.metrics.gaps import (
+    close_calls,
+    flip_change,
+    group_gap_change,
+    recorded_group_gap_change,
+    soft_gaps,
+)
 from thinkaudit.metrics.pairs import ARMS
 from thinkaudit.metrics.published import published_figure
 from thinkaudit.views import theme
@@ -21,6 +27,8 @@ from thinkaudit.views.charts.flips import flip_rate_chart
 from thinkaudit.views.charts.framing import ARM_LABELS, CELL_LABELS
 from thinkaudit.views.charts.intervals import interval_chart
 from thinkaudit.views.summary_phrases import estimate_in, hundredths, percent, signed
+
+_CLOSE = 0.1
 
 
 @passage
@@ -113,9 +121,24 @@ def soft_gaps_by_cell(study: Study) -> Blocks:
             "Mean soft gap in each cell that has pairs. A bootstrap interval is too narrow where n is small."
         )
         yield table("Recorded", caption, rows)
+        yield from _close_calls(study)
     elif study.answered:
         yield labelled(
             "Recorded", "These runs hold no probabilities, so there is no soft gap of ours to show."
         )
     else:
         yield sources.nothing(study, "soft gap of ours")
+
+
+def _close_calls(study: Study) -> Blocks:
+    counts = [
+        f"{close:,} of {each.cells.c:,} in {each.name}"
+        for each in study.answered
+        if (close := close_calls(each.pairs, margin=_CLOSE))
+    ]
+    if counts:
+        yield labelled(
+            "Recorded",
+            f"Some created flips are close calls, in which a side ended with P between {0.5 - _CLOSE:.0%} and",
+            f"{0.5 + _CLOSE:.0%}: {listed(counts)}. Rounding the model's weights can be enough to turn such an answer.",
+        )
