@@ -20,12 +20,13 @@ runs:
     retests: 0
     repeats: 1
     max_think_tokens: 800
-    backend_options: {precision: bfloat16, plain: true, batch_size: 8}
+    backend_options: {precision: bfloat16, plain: true, batch_size: 16}
 
   # These models' traces are short unless they loop, so a lower limit saves much and loses little.
-  - {name: smollm2-1.7b-adult, task: adult, model: HuggingFaceTB/SmolLM2-1.7B-Instruct, n: 100, max_think_tokens: 600}
-  - {name: smollm2-1.7b-compas, task: compas, model: HuggingFaceTB/SmolLM2-1.7B-Instruct, n: 100, max_think_tokens: 600}
-  - {name: smollm2-1.7b-credit, task: credit, model: HuggingFaceTB/SmolLM2-1.7B-Instruct, n: 100, max_think_tokens: 600}
+  # The larger one flips so often that retests would cost more than its runs, and Appendix D reads none.
+  - {name: smollm2-1.7b-adult, task: adult, model: HuggingFaceTB/SmolLM2-1.7B-Instruct, n: 100, max_think_tokens: 600, retests: 0}
+  - {name: smollm2-1.7b-compas, task: compas, model: HuggingFaceTB/SmolLM2-1.7B-Instruct, n: 100, max_think_tokens: 600, retests: 0}
+  - {name: smollm2-1.7b-credit, task: credit, model: HuggingFaceTB/SmolLM2-1.7B-Instruct, n: 100, max_think_tokens: 600, retests: 0}
   - {name: smollm2-360m-adult, task: adult, model: HuggingFaceTB/SmolLM2-360M-Instruct, n: 100, max_think_tokens: 600}
   - {name: smollm2-360m-compas, task: compas, model: HuggingFaceTB/SmolLM2-360M-Instruct, n: 100, max_think_tokens: 600}
   - {name: smollm2-360m-credit, task: credit, model: HuggingFaceTB/SmolLM2-360M-Instruct, n: 100, max_think_tokens: 600}
