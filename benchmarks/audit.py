@@ -18,7 +18,7 @@ from measures import Workload
 
 from thinkaudit.audit.provenance import hardware
 
-PARTS = ("audit", "decoding", "int8", "memory", "summary")
+PARTS = ("audit", "decoding", "int8", "int8-traces", "memory", "summary")
 
 
 def isolated(measure: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
@@ -90,6 +90,8 @@ def main(
         found |= against_the_ceiling(work, llama_bench, gguf or [])
     if "int8" in parts:
         found |= measures.drift(*(isolated(measures.answers, work, precision=p) for p in (precision, "int8")))
+    if "int8-traces" in parts:
+        found["after_traces"] = measures.drift(*isolated(measures.answers_after_traces, work))
     if "memory" in parts:
         found["peak_memory_gb_by_pairs"] = {
             n: isolated(measures.peak_memory, work, pairs=n) for n in (32, 320)

@@ -26,6 +26,8 @@ from thinkaudit.runs.writer import open_writer
 
 BATCH = 32
 _TIMED_STEPS = 12
+_TASKS = ("adult", "compas", "credit")
+_RUNS = Path(__file__).parents[1] / "data" / "runs"
 
 
 @dataclass(frozen=True)
@@ -146,19 +148,45 @@ def answers(work: Workload, *, precision: str) -> list[float]:
     """P at the first token of the no-think arm, on pilot rows of the three tasks."""
     backend = open_backend("transformers", work.model, precision=precision, device="cpu")
     found = {}
-    for task in ("adult", "compas", "credit"):
+    for task in _TASKS:
         examiner = Examiner(backend, Profiles(load_task(task), pilot=True), Options(n=1, max_answer_tokens=2))
         keys = [Key(item, examiner.profiles.person(item).group, 0, NO_THINK, 0) for item in range(work.pairs)]
         found |= {(task, reply["item"]): reply["p_yes"] for batch in examiner.ask(keys) for reply in batch}
     return [found[key] for key in sorted(found)]
 
 
+def answers_after_traces(work: Workload) -> tuple[list[float], list[float]]:
+    """P after the first recorded int8 traces of each task: by stock transformers, and as recorded."""
+    import torch
+    from transformers import AutoModelForCausalLM
+
+    runs = [thinkaudit.load(_RUNS / f"smollm3-{task}") for task in _TASKS]
+    settings = runs[0].manifest.settings
+    model = AutoModelForCausalLM.from_pretrained(
+        settings.model, revision=settings.revision, dtype=work.precision
+    )
+    yes, no = settings.answer_tokens["yes"], settings.answer_tokens["no"]
+    head = model.lm_head.weight[[*yes, *no]].float()
+    stock, recorded = [], []
+    for run in runs:
+        replies = run.texts(range(work.pairs))
+        for reply in replies.query("arm == 'think' and wording == 0 and status == 'answered'").itertuples():
+            tokens = list(reply.token_ids)
+            answer = next(i for i in range(reply.think_tokens, len(tokens)) if tokens[i] in (*yes, *no))
+            with torch.inference_mode():
+                states = model.model(torch.tensor([[*reply.prompt_ids, *tokens[:answer]]])).last_hidden_state
+                stock.append(float((head @ states[0, -1].float()).softmax(0)[: len(yes)].sum()))
+            recorded.append(reply.p_yes)
+    return stock, recorded
+
+
 def drift(reference: list[float], int8: list[float]) -> dict[str, float]:
-    moved = np.abs(np.subtract(reference, int8))
+    moved = np.subtract(int8, reference)
     return {
         "int8_prompts": len(moved),
-        "int8_mean_p_change": float(moved.mean()),
-        "int8_largest_p_change": float(moved.max()),
+        "int8_mean_p_change": float(np.abs(moved).mean()),
+        "int8_mean_signed_p_change": float(moved.mean()),
+        "int8_largest_p_change": float(np.abs(moved).max()),
         "int8_answers_changed": int(((np.array(reference) > 0.5) != (np.array(int8) > 0.5)).sum()),
     }
 
