@@ -17,7 +17,7 @@ launch: .venv/.with-course ## Write what Binder and Colab open into dist/launch;
 	$(BIN)/python -m thinkaudit.publishing.course launch
 
 test: lint browser llama-server ## Run the linters, then every test; ARGS go to pytest
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder $(ARGS)
 
 test-vllm: vllm ## Test the vllm backend against the real wheel, with its engine replaced; needs no GPU
 	.venv-vllm/bin/pytest tests/backends/test_vllm.py tests/backends/test_contract.py -k vllm $(ARGS)

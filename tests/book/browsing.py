@@ -20,6 +20,17 @@ class Visit:
     errors: list = field(default_factory=list)
     outside: list = field(default_factory=list)
 
+    def go_to(self, path: Path, theme):
+        """In the same tab, which takes half the time of a new one."""
+        self.errors.clear()
+        self.outside.clear()
+        self.page.goto(path.as_uri())
+        self.page.wait_for_function(
+            "!document.querySelector('meta[http-equiv=refresh]') && document.readyState === 'complete'"
+        )
+        self.page.evaluate("async () => { await window.MathJax?.startup?.promise }")
+        self.wait_until_drawn(theme)
+
     def wait_until_drawn(self, theme):
         self.page.wait_for_function(
             """theme => [...document.querySelectorAll('.thinkaudit-chart')].every(
@@ -100,12 +111,7 @@ def visit(browser):
         page.route(lambda url: not url.startswith("file:"), block)
         page.on("console", lambda message: message.type == "error" and seen.errors.append(message.text))
         page.on("pageerror", lambda error: seen.errors.append(str(error)))
-        page.goto(path.as_uri())
-        page.wait_for_function(
-            "!document.querySelector('meta[http-equiv=refresh]') && document.readyState === 'complete'"
-        )
-        page.evaluate("async () => { await window.MathJax?.startup?.promise }")
-        seen.wait_until_drawn(theme)
+        seen.go_to(path, theme)
         return seen
 
     yield open_page

@@ -51,11 +51,10 @@ def site(course):
 
 @pytest.mark.parametrize(("width", "theme"), [(DESKTOP, "light"), (PHONE, "dark")])
 def test_every_page_works_offline(site, visit, width, theme):
-    faults = {}
+    faults, seen = {}, visit(site / "index.html", width=width, theme=theme)
     for page in pages(site):
-        seen = visit(page, width=width, theme=theme)
+        seen.go_to(page, theme)
         faults[str(page.relative_to(site))] = seen.faults()
-        seen.page.close()
     assert "book/generated/status.html" in faults
     assert {page: found for page, found in faults.items() if found} == {}
 
