@@ -104,6 +104,8 @@ def _arm(finding: Finding, setup: Setup, comparison: Comparison) -> Iterator[str
     else:
         yield f"{flips}. This run cannot tell that from noise: the flips are too few or too evenly split"
         retested = "did not clearly survive rewording" if stable.retested else "have no answered retest"
+        if stable.pending:
+            retested = f"still await {counted(stable.pending, 'retest')}"
         yield f"({measures.direction.plus:,} one way, {measures.direction.minus:,} the other)"
         yield f"to show a direction, and {retested}."
     if finding.kind is Kind.NOT_DETECTED and (measures.direction.p < ALPHA or stable.p < ALPHA):
