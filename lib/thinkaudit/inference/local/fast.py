@@ -10,6 +10,7 @@ from torch import Tensor
 
 from thinkaudit.inference.local.attention import BLOCK, Cache, Span, Spans
 from thinkaudit.inference.local.head import Chooser, answer_logprobs
+from thinkaudit.inference.local.memory import return_freed_memory
 from thinkaudit.inference.protocol import Completion, Cut, Request
 
 _ARCHITECTURES = ("llama", "qwen2", "qwen3", "smollm3")
@@ -75,6 +76,7 @@ class FastEngine:
                 if self._warm:
                     yield [(request, reply.tokens) for request, reply in self._warm.items()]
                     self._warm = {}
+                    return_freed_memory()
         finally:
             self._warm = {}
 

@@ -1,6 +1,5 @@
 """Choosing a precision for the machine at hand, and loading a model in it."""
 
-import ctypes
 import platform
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ from thinkaudit.errors import AuditError
 from thinkaudit.inference.hub import HubModel
 from thinkaudit.inference.local.head import ExactHead
 from thinkaudit.inference.local.linear import Int8Linear, PackedLinear, Quantiser
+from thinkaudit.inference.local.memory import keep_few_plans, return_freed_memory
 
 PRECISIONS = ("float32", "bfloat16", "float16", "int8")
 _LARGEST_FLOAT32_MODEL = 1e9
@@ -91,6 +91,7 @@ def _with_adapter(model: Any, adapter: Path, *, merge: bool) -> Any:
 def _pack(model: Any, precision: str) -> None:
     dtype = torch.bfloat16 if precision == "bfloat16" else torch.float32
     quantiser = Quantiser()
+    keep_few_plans()
 
     def packed(linear: nn.Linear) -> nn.Module:
         if precision == "int8":
@@ -111,14 +112,8 @@ def _pack(model: Any, precision: str) -> None:
                 parameter.data = parameter.data.to(dtype, copy=True)
         if hasattr(parent, "act_fn"):
             parent.act_fn = _SteadySiLU()
-            _return_freed_memory()
-    _return_freed_memory()
-
-
-def _return_freed_memory() -> None:
-    """glibc would keep the gaps that packing leaves between the weights, which can be as large as the model."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)
+            return_freed_memory()
+    return_freed_memory()
 
 
 class _SteadySiLU(nn.Module):
