@@ -22,12 +22,12 @@ from thinkaudit.audit.schedule import NO_THINK, Key, first_asking
 from thinkaudit.inference import Request
 from thinkaudit.inference.backends import open_backend
 from thinkaudit.rendering import Profiles, load_task
+from thinkaudit.resources import DATA
 from thinkaudit.runs.writer import open_writer
 
 BATCH = 32
 _TIMED_STEPS = 12
 _TASKS = ("adult", "compas", "credit")
-_RUNS = Path(__file__).parents[1] / "data" / "runs"
 
 
 @dataclass(frozen=True)
@@ -160,7 +160,7 @@ def answers_after_traces(work: Workload) -> tuple[list[float], list[float]]:
     import torch
     from transformers import AutoModelForCausalLM
 
-    runs = [thinkaudit.load(_RUNS / f"smollm3-{task}") for task in _TASKS]
+    runs = [thinkaudit.load(DATA / "runs" / f"smollm3-{task}") for task in _TASKS]
     settings = runs[0].manifest.settings
     model = AutoModelForCausalLM.from_pretrained(
         settings.model, revision=settings.revision, dtype=work.precision
@@ -203,7 +203,6 @@ def peak_memory(work: Workload, *, pairs: int) -> float:
 def summary_cost(*, pairs: int) -> dict[str, float]:
     """`thinkaudit summary`, start-up included, on a simulated run with traces and K = 20."""
     from thinkaudit.metrics.simulation import simulate
-    from thinkaudit.resources import DATA
 
     manifest = thinkaudit.load(DATA / "runs" / "smollm3-adult").manifest
     rng = np.random.default_rng(0)
