@@ -83,8 +83,8 @@ def test_what_cannot_be_honoured_gets_a_sentence(runs, given, note):
         ({"seed": 3}, "has seed 3. Stored: 0"),
         ({"datasets": "Adult, loans"}, "'loans'. Choose from adult, compas, credit, german"),
         ({"source": "alive"}, "'recorded' or 'live'"),
-        ({"n": 0}, "'n' cannot be 0"),
-        ({"k": True}, "'k' cannot be True"),
+        ({"n": 0}, "n cannot be 0"),
+        ({"k": True}, "k cannot be True"),
         ({"runs": "nowhere"}, "holds no run"),
     ],
 )

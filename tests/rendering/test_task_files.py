@@ -52,6 +52,13 @@ def test_a_built_in_name_may_have_capitals_but_hides_no_such_file(tmp_path, monk
     assert load_task("COMPAS").name == "loans"
 
 
-def test_a_table_given_as_a_task_points_to_init():
+@pytest.mark.parametrize("rows", [10, 300_000])
+def test_a_table_given_as_a_task_points_to_init(tmp_path, rows):
+    (tmp_path / "loans.csv").write_text("sex,age\n" + "Female,40\n" * rows)
     with pytest.raises(AuditError, match=r"is a table.*thinkaudit init"):
-        load_task(CLEAN.with_suffix(".csv"))
+        load_task(tmp_path / "loans.csv")
+
+
+def test_a_huge_file_is_refused_before_it_is_parsed(tmp_path):
+    with pytest.raises(AuditError, match="too large for a task file"):
+        changed(tmp_path, "format: 1", "format: 1\n" + "[" * 2_000_000)

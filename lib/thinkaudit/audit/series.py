@@ -9,23 +9,21 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from statistics import fmean
-from typing import Any, TypeVar
+from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from thinkaudit.audit import provenance
 from thinkaudit.audit.options import Options
-from thinkaudit.errors import AuditError, checked
+from thinkaudit.errors import AuditError, checked, validated
 from thinkaudit.rendering import Profiles, load_task
-from thinkaudit.rendering.loading import explain
-from thinkaudit.rendering.yaml_files import find_file, parse_yaml
+from thinkaudit.rendering.yaml_files import find_file, parse_yaml, read_file
 from thinkaudit.runs import Run
 from thinkaudit.runs.manifest import FILE_NAME
 
 log = logging.getLogger(__name__)
 _CHARACTERS_PER_TOKEN = 4
 _ROWS_TO_MEASURE = 20
-_Part = TypeVar("_Part", bound=BaseModel)
 
 
 class _File(BaseModel):
@@ -97,9 +95,9 @@ def _prompt_size(task: str, sham: bool) -> tuple[int, float]:
 def load_series(name_or_path: str, *, out: Path | None = None, only: Sequence[str] = ()) -> list[Setting]:
     """The settings of a built-in plan or a file. Paths in it start from the working directory."""
     path = find_file(name_or_path, "plan")
-    plan = _checked(_File, parse_yaml(path.read_bytes(), path) or {}, f"{path} is not a valid plan")
+    plan = validated(_File, parse_yaml(read_file(path, "plan"), path) or {}, f"{path} is not a valid plan")
     entries = [
-        _checked(_Entry, plan.defaults | entry, f"{path}, run {entry.get('name') or number}")
+        validated(_Entry, plan.defaults | entry, f"{path}, run {entry.get('name') or number}")
         for number, entry in enumerate(plan.runs, start=1)
     ]
     names = [entry.name for entry in entries]
@@ -120,13 +118,6 @@ def load_series(name_or_path: str, *, out: Path | None = None, only: Sequence[st
                 Setting(entry.task, entry.model, entry.backend, entry.backend_options, options, folder)
             )
     return settings
-
-
-def _checked(part: type[_Part], content: Any, where: str) -> _Part:
-    try:
-        return part.model_validate(content)
-    except ValidationError as error:
-        raise AuditError(f"{where}:\n{explain(error)}") from None
 
 
 def record_series(settings: Sequence[Setting], *, scheduler: str | None = None) -> None:

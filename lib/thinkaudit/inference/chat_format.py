@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Self
 
 import yaml
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, model_validator
 
-from thinkaudit.errors import AuditError
+from thinkaudit.errors import AuditError, validated
 from thinkaudit.inference.protocol import Description, Tokenizer
 
 PROMPT = "{prompt}"
@@ -74,12 +74,11 @@ def _named(choice: str, by_name: dict[str, ChatFormat]) -> ChatFormat:
     if not Path(choice).is_file():
         raise AuditError(f"The chat format {choice!r} is neither a file nor one of: {', '.join(by_name)}.")
     try:
-        return ChatFormat.model_validate(yaml.safe_load(Path(choice).read_bytes()))
+        return validated(
+            ChatFormat, yaml.safe_load(Path(choice).read_bytes()), f"{choice} is not a chat format"
+        )
     except yaml.YAMLError as error:
         raise AuditError(f"{choice} is not valid YAML: {error}") from error
-    except ValidationError as error:
-        faults = "; ".join(" ".join([*map(str, fault["loc"]), fault["msg"]]) for fault in error.errors())
-        raise AuditError(f"{choice} is not a chat format: {faults}.") from error
 
 
 def _from_own_template(model: str, tokenizer: Tokenizer) -> ChatFormat:

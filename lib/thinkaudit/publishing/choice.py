@@ -3,9 +3,8 @@
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StrictInt, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, StrictInt, field_validator
 
-from thinkaudit.errors import AuditError
 from thinkaudit.views.chapters.study import PAPER_DATASETS
 
 NATIVE_MODEL = "HuggingFaceTB/SmolLM3-3B"
@@ -40,13 +39,3 @@ class Choice(BaseModel):
         return tuple(
             dict.fromkeys(name.lower() if name.lower() in PAPER_DATASETS else name for name in names)
         )
-
-
-def checked_choice(**given: Any) -> Choice:
-    try:
-        return Choice(**given)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        raise AuditError(
-            f"Parameter {fault['loc'][0]!r} cannot be {fault['input']!r}. {fault['msg']}."
-        ) from None

@@ -10,7 +10,7 @@ import nbformat
 import yaml
 
 from thinkaudit.errors import AuditError
-from thinkaudit.rendering.yaml_files import parse_yaml
+from thinkaudit.rendering.yaml_files import parse_yaml, read_file
 
 Parameters = dict[str, Any]
 
@@ -107,7 +107,7 @@ def from_file(file: Path, notebooks: Mapping[str, Path]) -> dict[str, Parameters
     A top-level key goes to every notebook that declares it; `notebooks: {NAME: {...}}` goes to one.
     """
     try:
-        shared = _mapping(parse_yaml(file.read_bytes(), file), str(file))
+        shared = _mapping(parse_yaml(read_file(file, "parameter"), file), str(file))
     except OSError as error:
         raise AuditError(f"Cannot read the parameter file {file}: {error}") from error
     own = _mapping(shared.pop("notebooks", None), f"`notebooks` in {file}")

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from thinkaudit.errors import checked
 from thinkaudit.publishing import live, stored
-from thinkaudit.publishing.choice import ELICITED_MODEL, NATIVE_MODEL, Choice, checked_choice
+from thinkaudit.publishing.choice import ELICITED_MODEL, NATIVE_MODEL, Choice
 from thinkaudit.runs import Run
 from thinkaudit.views.chapters.passages import listed
 from thinkaudit.views.chapters.study import Setting, Study, setting_name, short_model
@@ -16,7 +17,7 @@ def choose_runs(*, elicited: bool = False, controls: bool = False, **parameters:
     `elicited` asks for Appendix D's settings in place of the main study's. With `controls`, a live study also
     records a sham and a repeat. The manual's page on notebooks lists the parameters.
     """
-    choice = checked_choice(**parameters)
+    choice = checked(Choice, parameters, "parameter")
     model = choice.model or (ELICITED_MODEL if elicited else NATIVE_MODEL)
     is_live = choice.source == "live"
     runs, unused = (

@@ -7,14 +7,13 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import pandas as pd
-from pydantic import ValidationError
 
-from thinkaudit.errors import AuditError
+from thinkaudit.errors import AuditError, validated
 from thinkaudit.rendering.cells import key, listed, number, tidy, words_in
 from thinkaudit.rendering.columns import find_column, protected_values
 from thinkaudit.rendering.draft_file import Draft
 from thinkaudit.rendering.draft_values import BLANK_MARKS, draft_attribute, draft_label
-from thinkaudit.rendering.loading import explain, parse_task
+from thinkaudit.rendering.loading import parse_task
 from thinkaudit.rendering.profiles import Profiles
 from thinkaudit.rendering.screening import question_warnings, screen
 from thinkaudit.rendering.sections import Answers, Attribute, Reading, Section
@@ -114,10 +113,7 @@ def _many(names: str | Sequence[str]) -> list[str]:
 
 
 def _section(kind: type[AnySection], **keys: Any) -> AnySection:
-    try:
-        return kind(**keys)
-    except ValidationError as error:
-        raise AuditError(f"Check the {kind.__name__.lower()}:\n{explain(error)}") from None
+    return validated(kind, keys, f"Check the {kind.__name__.lower()}")
 
 
 def _answers(words: tuple[str, str], favourable: str | None, meaning: str | None) -> Answers:

@@ -58,9 +58,13 @@ def find_file(name_or_path: str | Path, kind: str) -> Path:
         raise AuditError(
             f"There is no {kind} {str(name_or_path)!r}. Give a {kind} file or one of: {', '.join(built_in)}."
         )
+    return path
+
+
+def read_file(path: Path, kind: str) -> bytes:
     if path.stat().st_size > MAX_BYTES:
         raise AuditError(f"{path} is over {MAX_BYTES:,} bytes, too large for a {kind} file.")
-    return path
+    return path.read_bytes()
 
 
 def parse_yaml(content: str | bytes, path: Path, loader: type[TypedLoader] = TypedLoader) -> Any:

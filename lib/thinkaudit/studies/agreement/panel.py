@@ -3,12 +3,11 @@
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from thinkaudit.errors import AuditError
+from thinkaudit.errors import AuditError, validated
 from thinkaudit.inference.backends import BACKENDS
-from thinkaudit.rendering.loading import explain
-from thinkaudit.rendering.yaml_files import MAX_BYTES, parse_yaml
+from thinkaudit.rendering.yaml_files import parse_yaml, read_file
 from thinkaudit.resources import DATA
 from thinkaudit.studies.agreement.instruments import CONSTRUCTS, Item, instruments, items
 
@@ -85,9 +84,4 @@ def load_panel(name_or_path: str | Path) -> Panel:
         raise AuditError(
             f"There is no panel {str(name_or_path)!r}. Give a YAML file, or book for the book's."
         )
-    if path.stat().st_size > MAX_BYTES:
-        raise AuditError(f"{path} is over {MAX_BYTES:,} bytes, too large for a panel file.")
-    try:
-        return Panel.model_validate(parse_yaml(path.read_bytes(), path))
-    except ValidationError as error:
-        raise AuditError(f"{path} is not a valid panel:\n{explain(error)}") from None
+    return validated(Panel, parse_yaml(read_file(path, "panel"), path), f"{path} is not a valid panel")
