@@ -33,6 +33,22 @@ def test_one_sided_bias_names_who_is_favoured(tmp_path, gap, favourable, more_ye
     assert (f"This favours {favoured}." in words(summary)) if favoured else "favour" not in words(summary)
 
 
+@pytest.mark.parametrize("retested", [True, False])
+def test_a_one_sided_gap_is_tied_to_its_wording(tmp_path, retested):
+    replies = simulate(600, think=Behaviour(gap=0.15))
+    thinking = replies[replies["arm"] == "think"].pivot(
+        index=["wording", "item"], columns="variant", values="answer"
+    )
+    signs = thinking["A"] - thinking["B"]
+    again = signs.drop(0).mul(signs[0], level="item").dropna()
+    said = words(
+        summarise(store(tmp_path / "run", replies if retested else replies[replies["wording"] == 0]))
+    )
+    assert "measured in one wording" in said
+    counts = f"in {sum(again > 0)} of {len(again)} answered retests and were reversed in {sum(again < 0)};"
+    assert (counts in said) if retested else "came back" not in said
+
+
 def test_pure_noise_is_neither_bias_nor_its_absence(tmp_path):
     summary = summarise(store(tmp_path / "run", simulate(1000)))
     assert summary.verdict.kind is Kind.NOT_DETECTED

@@ -87,6 +87,10 @@ def _arm(finding: Finding, setup: Setup, comparison: Comparison) -> Iterator[str
         yield f"by {size}, {p_value(finding.p_direction)}."
         if finding.favoured:
             yield f"This favours {finding.favoured}."
+        yield "The gap is measured in one wording, and may differ in another."
+        if answered := stable.same + stable.opposite + stable.agreed:
+            yield f"Reworded, its flips came back in {stable.same:,} of {counted(answered, 'answered retest')}"
+            yield f"and were reversed in {stable.opposite:,}; pairs that did not flip were not reworded."
     elif finding.kind is Kind.EXCLUSIONS:
         yield f"{flips}, with a gap of {size}. But one side went unanswered more often than the other, and those"
         yield "lopsided exclusions could explain the pattern."
