@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import replace
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -106,6 +107,16 @@ def test_float32_agrees_with_stock(tmp_path, architecture, overrides, plain, pat
     assert backend.description.engine["path"] == path
     found = assert_agrees_with_stock(folder, backend, requests())
     assert any(completion.finish == "length" for completion, _ in found.values())
+
+
+@pytest.mark.parametrize("plain", [False, True])
+def test_each_token_is_reported_for_the_progress_bar(llama, plain):
+    ticks = []
+    asked = [replace(each, on_token=partial(ticks.append, each.key)) for each in requests(16)]
+    found = collect(open_backend("transformers", llama, precision="float32", plain=plain), asked)
+    assert {completion.finish for completion, _ in found.values()} == {"stop", "length"}
+    for key, (completion, _) in found.items():
+        assert ticks.count(key) == len(completion.token_ids) + (completion.finish == "stop")
 
 
 @pytest.mark.model

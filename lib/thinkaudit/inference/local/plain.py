@@ -70,6 +70,16 @@ class PlainEngine:
             return torch.full_like(logits, -torch.inf).scatter_(1, chosen.to(logits.device), 0.0)
 
         inputs = self._padded([request.prompt_ids for request in batch])
+        width = inputs["input_ids"].shape[1]
+
+        def report_progress(input_ids: Tensor, logits: Tensor) -> Tensor:
+            for request, last in zip(batch, input_ids[:, -1].tolist(), strict=True):
+                # A reply that has ended is padded with a stop token.
+                if request.on_token and (input_ids.shape[1] == width or last not in stops):
+                    request.on_token()
+            return logits
+
+        sampled = any(request.temperature for request in batch)
         outputs = self._model.generate(
             **inputs,
             do_sample=False,
@@ -77,9 +87,9 @@ class PlainEngine:
             max_new_tokens=batch[0].max_tokens,
             eos_token_id=stops or None,
             pad_token_id=stops[0] if stops else 0,
-            logits_processor=[choose] if any(request.temperature for request in batch) else None,
+            logits_processor=[report_progress, choose] if sampled else [report_progress],
         )
-        replies = outputs[:, inputs["input_ids"].shape[1] :].tolist()
+        replies = outputs[:, width:].tolist()
         ends = [next((i for i, token in enumerate(reply) if token in stops), len(reply)) for reply in replies]
         return [(request, reply[:end]) for request, reply, end in zip(batch, replies, ends, strict=True)]
 
