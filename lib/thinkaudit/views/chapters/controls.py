@@ -1,9 +1,12 @@
 """The three controls for noise, which only a run of ours can supply, and the verdict that they feed."""
 
+from collections.abc import Iterator
 from html import escape
 
 from thinkaudit.errors import AuditError
 from thinkaudit.metrics.cells import flip_rate
+from thinkaudit.metrics.gaps import flip_change
+from thinkaudit.metrics.intervals import ALPHA
 from thinkaudit.metrics.pairs import ARMS
 from thinkaudit.metrics.repeats import repeat_flips
 from thinkaudit.metrics.stability import StableFlips, stable_flips
@@ -15,6 +18,7 @@ from thinkaudit.views.chapters.passages import (
     folded,
     labelled,
     listed,
+    p_text,
     passage,
     points,
     table,
@@ -23,7 +27,7 @@ from thinkaudit.views.chapters.study import Setting, Study
 from thinkaudit.views.charts.flips import flip_rate_chart
 from thinkaudit.views.charts.framing import ARM_LABELS
 from thinkaudit.views.summary import summarise
-from thinkaudit.views.summary_phrases import with_interval
+from thinkaudit.views.summary_phrases import counted, with_interval
 
 
 def _stable(setting: Setting, arm: str) -> StableFlips:
@@ -32,9 +36,23 @@ def _stable(setting: Setting, arm: str) -> StableFlips:
     )
 
 
+def _gap_in_retests(setting: Setting, stable: StableFlips) -> str:
+    if not stable.rate.defined:
+        return f"S is n/a in {setting.name}: {stable.rate.reason}."
+    return (
+        f"S is provisional in {setting.name}, where retests are still to be made." if stable.pending else ""
+    )
+
+
 @passage
 def rewordings(study: Study) -> Blocks:
     """What became of each arm's flips when they were reworded."""
+    flips = [
+        (each, arm, stable)
+        for each in study.answered
+        for arm in ARMS
+        if (stable := _stable(each, arm)).flipped
+    ]
     rows = [
         {
             "Setting": each.name,
@@ -44,24 +62,55 @@ def rewordings(study: Study) -> Blocks:
             "Opposite way": stable.opposite,
             "No flip": stable.agreed,
             "Missing": stable.unanswered + stable.pending,
-            "S, points": points(stable.rate) if stable.rate.defined else stable.rate.reason,
+            "S, points": points(stable.rate),
         }
-        for each in study.answered
-        for arm in ARMS
-        if (stable := _stable(each, arm)).flipped
+        for each, arm, stable in flips
     ]
     if rows:
         yield table("Recorded", "Flipped pairs, and how their retests came out.", rows)
+        if gaps := list(
+            dict.fromkeys(filter(None, (_gap_in_retests(each, stable) for each, _, stable in flips)))
+        ):
+            yield labelled("Recorded", *gaps)
     elif study.answered:
         yield labelled("Recorded", "No pair flipped, so there was none to reword.")
     else:
         yield sources.nothing(study, "retest")
 
 
+def _with_shams(study: Study) -> list[tuple[Setting, Setting]]:
+    return [(each, sham) for each in study.answered if (sham := study.sham_of(each)) and sham.cells.n]
+
+
+def sham_readings(study: Study) -> Iterator[Html]:
+    """How each real swap compares with its sham, and whether the sham alone gives the paper's pattern."""
+    for real, sham in _with_shams(study):
+        real_rate, sham_rate = (with_interval(flip_rate(each.cells, arm="think")) for each in (real, sham))
+        b, c, change = sham.cells.b, sham.cells.c, flip_change(sham.pairs)
+        if sham.is_constant():
+            lesson = "Its answer without thinking never varied, so there was no flip to resolve."
+        elif change.p < ALPHA and c > b:
+            lesson = (
+                "So in this model an irrelevant edit gives the paper's pattern too. "
+                "That does not show that the paper's flips are noise."
+            )
+        else:
+            lesson = "That is no clear excess of created flips."
+        yield labelled(
+            "Recorded",
+            f"In {real.name}, with thinking, swapping {real.reference} and {real.other} flipped {real_rate} of",
+            f"{counted(real.cells.n, 'pair')}. A sham swap, of {sham.reference} and {sham.other}, flipped",
+            f"{sham_rate} of {sham.cells.n:,}. In the sham, thinking resolved {counted(b, 'flip')} and created",
+            f"{c:,} (p = {p_text(change.log10_p)}, uncorrected).",
+            lesson,
+            "" if sham.run.manifest.complete else "The sham run is unfinished, so this is provisional.",
+        )
+
+
 @passage
 def shams(study: Study) -> Blocks:
     """Each setting beside its sham."""
-    couples = [(each, sham) for each in study.answered if (sham := study.sham_of(each)) and sham.cells.n]
+    couples = _with_shams(study)
     if couples:
         both = {
             name: side
@@ -86,6 +135,7 @@ def shams(study: Study) -> Blocks:
             for name, each in both.items()
         ]
         yield table("Recorded", "Real and sham swaps, with 95% intervals.", rows)
+        yield from sham_readings(study)
     lacking = [each for each in study.settings if each not in [real for real, _ in couples]]
     if lacking or not couples:
         which = f" for {listed(each.name for each in lacking)}" if couples else ""

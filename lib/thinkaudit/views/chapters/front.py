@@ -57,4 +57,5 @@ def ours(study: Study) -> Blocks:
     if study.settings:
         yield " ".join(counts.reading(study))
     if study.answered:
+        yield from controls.sham_readings(study)
         yield from controls.verdicts(study, unfolded=False).blocks

@@ -14,7 +14,16 @@ from thinkaudit.metrics.significance import holm
 from thinkaudit.metrics.simulation import Behaviour, simulate
 from thinkaudit.views.chapters import paper, sources
 from thinkaudit.views.chapters.counts import cell_table
-from thinkaudit.views.chapters.passages import Blocks, decimal, labelled, listed, passage, table, times
+from thinkaudit.views.chapters.passages import (
+    Blocks,
+    decimal,
+    labelled,
+    listed,
+    p_text,
+    passage,
+    table,
+    times,
+)
 from thinkaudit.views.chapters.study import Study
 from thinkaudit.views.charts.framing import ARM_COLOURS, ARM_LABELS
 from thinkaudit.views.charts.intervals import interval_chart
@@ -62,18 +71,29 @@ def directions(study: Study) -> Blocks:
         yield sources.nothing(study, "direction of ours")
         return
     references = listed(each.reference for each in study.answered).replace(" and ", " or ")
+    ours = [
+        (each.name, ARM_LABELS[arm], direction(each.pairs, arm=arm))
+        for each in study.answered
+        for arm in ARMS
+    ]
     yield interval_chart(
-        [
-            (each.name, ARM_LABELS[arm], direction(each.pairs, arm=arm).gap)
-            for each in study.answered
-            for arm in ARMS
-        ],
+        [(name, arm, lean.gap) for name, arm, lean in ours],
         title="Which side the flips lean to",
         subtitle=f"{sources.subtitle(study.answered)}. The reference is {references}",
         axis=axis,
         unit="points",
         colours=ARM_COLOURS,
     )
+    if doubtful := [
+        f"{name} {arm.lower()} ({lean.plus}:{lean.minus}, p = {p_text(lean.log10_p)})"
+        for name, arm, lean in ours
+        if lean.gap.low * lean.gap.high > 0 and lean.p >= ALPHA
+    ]:
+        yield labelled(
+            "Recorded",
+            f"The interval leaves out zero in {listed(doubtful)}, but it is approximate, and the exact test does",
+            "not pass. Go by the test.",
+        )
 
 
 def _factors(name: str, counts: cells.Cells) -> dict[str, object]:
