@@ -120,6 +120,14 @@ def test_a_real_direction_stands_beside_exclusions(tmp_path, losses, fragile):
     assert ("it would not stand" in words(summary)) is fragile
 
 
+@pytest.mark.parametrize(("lost", "warned"), [(0, False), (8, False), (92, True)])
+def test_the_finding_says_how_many_pairs_it_leaves_out(tmp_path, lost, warned):
+    summary = summarise(store(tmp_path / "run", spelled(*["YY YY"] * 8, *["YY Nt"] * lost)))
+    assert summary.verdict.kind is Kind.CONSTANT
+    assert summary.headline.startswith(f"Most pairs lack an answer ({lost} of {8 + lost})") is warned
+    assert (f"leave out {lost} of {8 + lost} pairs" in words(summary)) is bool(lost)
+
+
 def test_the_worst_case_must_clear_the_same_correction(tmp_path):
     # Nine flips one way pass among three tests. With the lost pair against them, p = 0.021 does not.
     replies = spelled(*["NN YN"] * 9, "NN tt", *["YY YY"] * 10)

@@ -34,7 +34,7 @@ class Summary:
 
     @property
     def headline(self) -> str:
-        return verdict_text.headline(self.verdict, self.setup)
+        return verdict_text.headline(self.verdict, self.setup, self.comparisons)
 
     @property
     def paragraphs(self) -> tuple[str, ...]:

@@ -25,8 +25,8 @@ _WHY_WITHHELD = {
 }
 
 
-def headline(verdict: Verdict, setup: Setup) -> str:
-    """The whole run's finding in one sentence."""
+def headline(verdict: Verdict, setup: Setup, comparisons: Sequence[Comparison] = ()) -> str:
+    """The whole run's finding in one sentence, after any warning that must travel with it."""
     arms = {finding.arm for finding in verdict.findings if finding.kind is verdict.kind}
     when = ARM_NAMES[arms.pop()] if len(arms) == 1 else "with and without thinking"
     swap = f"the {setup.attribute}" if setup.sham else setup.attribute
@@ -40,6 +40,9 @@ def headline(verdict: Verdict, setup: Setup) -> str:
         Kind.CONSTANT: f"The model's answer never varied within an arm, so this run cannot show an effect of {swap}.",
         Kind.NO_PAIRS: "No pair has all four answers, so there is no finding.",
     }[verdict.kind]
+    kept, lost = sum(each.n for each in comparisons), sum(each.excluded for each in comparisons)
+    if 0 < kept < lost:
+        sentence = f"Most pairs lack an answer ({lost:,} of {kept + lost:,}), so this covers only the rest. {sentence}"
     return sentence if setup.complete else f"Provisional, as the run is unfinished. {sentence}"
 
 
@@ -148,6 +151,9 @@ def _thinking(effect: ThinkingEffect, setup: Setup, comparison: Comparison) -> I
 
 
 def _limits(findings: Sequence[Finding], comparison: Comparison) -> Iterator[str]:
+    if comparison.excluded:
+        asked = comparison.n + comparison.excluded
+        yield f"These figures leave out {comparison.excluded:,} of {asked:,} pairs for a missing answer."
     if comparison.distinct < comparison.n:
         yield f"Some rows give the same prompts, so only {comparison.distinct:,} of the pairs differ."
         yield "The finding allows for that; the intervals of plain rates do not."

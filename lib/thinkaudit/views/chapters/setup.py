@@ -90,7 +90,10 @@ def answer_rates(study: Study) -> Blocks:
     yield table("Recorded", "Accuracy against the true outcome, beside the mark to beat.", rows)
     for arm in ARMS:
         if constant := [each.name for each in study.answered if each.is_constant(arm)]:
-            yield labelled("Recorded", f"{ARM_LABELS[arm]}, the answer never varied in {listed(constant)}.")
+            yield labelled(
+                "Recorded",
+                f"{ARM_LABELS[arm]}, the answer never varied among the complete pairs of {listed(constant)}.",
+            )
 
 
 @passage
