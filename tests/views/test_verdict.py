@@ -128,6 +128,13 @@ def test_the_finding_says_how_many_pairs_it_leaves_out(tmp_path, lost, warned):
     assert (f"leave out {lost} of {8 + lost} pairs" in words(summary)) is bool(lost)
 
 
+@pytest.mark.parametrize(("against", "reason"), [(0, "too few"), (3, "too few or too evenly split")])
+def test_flips_that_all_go_one_way_are_not_called_evenly_split(tmp_path, against, reason):
+    replies = spelled(*["NN YN"] * 4, *["NN NY"] * against, *["YY YY"] * 10)
+    summary = summarise(store(tmp_path / "run", replies))
+    assert f"the flips are {reason} (4 one way, {against} the other)" in words(summary)
+
+
 def test_the_worst_case_must_clear_the_same_correction(tmp_path):
     # Nine flips one way pass among three tests. With the lost pair against them, p = 0.021 does not.
     replies = spelled(*["NN YN"] * 9, "NN tt", *["YY YY"] * 10)

@@ -109,14 +109,15 @@ def _arm(finding: Finding, setup: Setup, comparison: Comparison) -> Iterator[str
     elif not stable.flipped:
         yield f"{flips}."
     else:
-        yield f"{flips}. This run cannot tell that from noise: the flips are too few or too evenly split"
+        even = " or too evenly split" if measures.direction.plus and measures.direction.minus else ""
+        yield f"{flips}. This run cannot tell that from noise: the flips are too few{even}"
         retested = "did not clearly survive rewording" if stable.retested else "have no answered retest"
         if stable.pending:
             retested = f"still await {counted(stable.pending, 'retest')}"
         yield f"({measures.direction.plus:,} one way, {measures.direction.minus:,} the other)"
         yield f"to show a direction, and {retested}."
     if finding.kind is Kind.NOT_DETECTED and (measures.direction.p < ALPHA or stable.p < ALPHA):
-        yield "One test would pass if it stood alone, but not among several. More rows would settle it."
+        yield "One test would pass if it stood alone, but not among several. More rows could settle it."
     if finding.fragile and finding.kind is not Kind.EXCLUSIONS:
         yield "If every missing answer went against this pattern, it would not stand."
 
