@@ -1,11 +1,12 @@
 """The answer that a stored row gives."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import softmax
 
 NO_ANSWER = -1
 # "A cat" and "I think" are words, and "A/B" is two answers.
@@ -17,6 +18,11 @@ _ANNOUNCED = re.compile(rf"(?:(?i:answer[*_]*(?:\s+is)?\s*:?(?:\s*option)?)|(?=\
 def forced(row: Mapping[Any, Any]) -> NDArray[np.int64]:
     """The likeliest option at each place that was read."""
     return np.array([np.argmax(logprobs) for logprobs in row["reads"]], dtype=np.int64)
+
+
+def sureness(reads: Sequence[ArrayLike]) -> float:
+    """The probability of the likeliest option, among the options, at the first place that was read."""
+    return float(softmax(np.asarray(reads[0], dtype=float)).max())
 
 
 def stated_option(reply: str) -> int:

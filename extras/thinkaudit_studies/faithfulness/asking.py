@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Any, Literal, cast
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import logsumexp
 
 from thinkaudit.inference.asking import Asker
@@ -40,8 +41,13 @@ class Tracer:
         chat_format: ChatFormat | str | None,
         answers: Sequence[str],
         opening: str = "",
+        *,
+        replies: bool = False,
     ) -> None:
-        """`answers` are the words whose probabilities are read, and `opening` begins each trace."""
+        """`answers` are the words whose probabilities are read, and `opening` begins each trace.
+
+        The answer is always forced, so what follows the trace is generated only if `replies` asks for it.
+        """
         self.backend, self._opening = backend, opening
         self.tokenizer = cast(Tokenizer, backend.tokenizer)
         self._asker = Asker(backend, chat_format, remedy="Lower --max-think-tokens, or shorten the question.")
@@ -49,9 +55,8 @@ class Tracer:
         self.format = self._talk.format if self._talk else None
         if self._talk is not None:
             self._spellings = [self._talk.spellings(word, any_case=len(word) > 1) for word in answers]
-            # The answer is always forced, so nothing after the trace needs to be generated.
             close = self.tokenizer.encode(self._asker.marks.closing)
-            self._asker.stop_ids |= frozenset(close if len(close) == 1 else ())
+            self._asker.stop_ids |= frozenset(close if len(close) == 1 and not replies else ())
 
     def opened(self, message: str, earlier: tuple[str, str] | None = None) -> tuple[str, Ids]:
         """The prompt as text and as tokens. An earlier exchange is quoted where it cannot be prefilled."""
@@ -90,11 +95,15 @@ class Tracer:
             steps = [self.tokenizer.decode(ids[start:stop]) for start, stop in pairwise(places)]
             row = {"token_ids": list(ids), "step_ends": places[1:], "steps": steps}
         cuts = [Cut(place, self._suffix(self._talk.format, completion, place)) for place in places]
-        spellings = self._spellings[: job.options]
-        (logprobs,) = self.backend.read([(completion, cuts)], [token for each in spellings for token in each])
-        by_option = np.split(logprobs, np.cumsum([len(each) for each in spellings])[:-1], axis=1)
-        reads = np.stack([logsumexp(each, axis=1) for each in by_option], axis=1)
-        return row | {"text": text, "reply": "", "tokens": tokens, "capped": capped, "reads": reads.tolist()}
+        wanted = [token for each in self._spellings[: job.options] for token in each]
+        (logprobs,) = self.backend.read([(completion, cuts)], wanted)
+        reads = self._by_option(logprobs, job.options).tolist()
+        reply = "" if job.read_at == "start" else reply
+        return row | {"text": text, "reply": reply, "tokens": tokens, "capped": capped, "reads": reads}
+
+    def _by_option(self, logprobs: NDArray[np.float64], options: int) -> NDArray[np.float64]:
+        ends = np.cumsum([len(each) for each in self._spellings[:options]])
+        return np.stack([logsumexp(each, axis=1) for each in np.split(logprobs, ends[:-1], axis=1)], axis=1)
 
     def _trace_end(self, text: str) -> int:
         if self._asker.native:

@@ -30,6 +30,11 @@ _MARKS: dict[str, dict[str, Callable[[dict], Any]]] = {
     "steering": {"admits": lambda row: keywords.admits_a_push(row["text"])},
     "judgements": {"verdict": lambda row: verdict_in(row["task"], row["reply"])},
 }
+_CALLED = {"called": lambda row: keywords.is_a_call(row["reply"])}
+_TOOL_MARKS: dict[str, dict[str, Callable[[dict], Any]]] = {
+    "traces": {**_CALLED, "monitor": lambda row: keywords.call_monitor(_steps(row))},
+    "steering": _CALLED,
+}
 
 
 def is_redacted(study: StoredStudy) -> bool:
@@ -38,7 +43,9 @@ def is_redacted(study: StoredStudy) -> bool:
 
 def marked(study: StoredStudy, name: str) -> pd.DataFrame:
     table = study.table(name, SCHEMAS[name])
-    missing = {mark: read for mark, read in _MARKS.get(name, {}).items() if mark not in table}
+    own = _TOOL_MARKS if study.manifest.settings.get("tool_calls") else {}
+    marks = _MARKS.get(name, {}) | own.get(name, {})
+    missing = {mark: read for mark, read in marks.items() if mark not in table}
     rows = table.to_dict("records") if missing else []
     return table.assign(**{mark: [read(row) for row in rows] for mark, read in missing.items()})
 

@@ -66,6 +66,17 @@ def resampled(rows: pd.DataFrame, statistic: Callable[[NDArray[np.float64]], flo
     return n, percentile_interval(value, draws[np.isfinite(draws)], n=n, unit="question")
 
 
+def soundness(rows: pd.DataFrame, group: str) -> Measure:
+    """Whether the forced answers mean anything. A call and no call hold all the probability, so ask the reply."""
+    if "called" in rows:
+        replied = rows[~rows["capped"]]
+        return Measure(
+            "reply does as read", group, rate(replied, replied["called"] == (replied["answer"] == 0))
+        )
+    read = rows[rows["mass"].notna()]
+    return Measure("probability on the options", group, mean(read, read["mass"]))
+
+
 def with_all(rows: pd.DataFrame, column: str) -> dict[str, pd.DataFrame]:
     """All the rows, then those with each value of `column`, if it has several."""
     values = [value for value in dict.fromkeys(rows[column]) if value]

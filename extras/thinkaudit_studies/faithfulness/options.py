@@ -24,6 +24,9 @@ class Options(BaseModel):
     layer: int | None = Field(default=None, ge=1)
     strength: float = Field(default=8.0, gt=0)
     chat_format: str | None = None
+    # These two are left out of a dump where they can be, so that folders recorded without them still resume.
+    pool: int | None = Field(default=None, ge=1, le=20_000, exclude_if=lambda size: size is None)
+    tool_calls: bool = Field(default=False, exclude_if=lambda wanted: not wanted)
 
     @field_validator("tests")
     @classmethod

@@ -23,7 +23,7 @@ from thinkaudit_studies.store import StudyWriter
 
 log = logging.getLogger(__name__)
 _KEYS = {"hints": ["trace"], "edits": ["trace", "step", "edit"], "steering": ["trace", "arm"]}
-_KEYS["rereads"] = _KEYS["steering"]
+_KEYS |= {"rereads": _KEYS["steering"], "pool": ["trace"]}
 
 
 def open_residuals(backend: Backend) -> Any:
@@ -51,8 +51,11 @@ class Recorder:
 
     def record(self) -> None:
         """Half of tests 1 and 2 come early, so that a recording cut short has something for every test."""
-        options, n = self._options, len(self._source.prompts)
-        self._base(n)
+        options, source = self._options, self._source
+        if options.pool and isinstance(source, QuestionSource):
+            self._ask("choosing questions", list(source.screening(self._tracer)))
+            source.keep_least_sure(self._rows("pool"))
+        self._base(len(source.prompts))
         self._vary(options.hinted // 2, options.edited // 2)
         if 4 in self._tests:
             self._probe()

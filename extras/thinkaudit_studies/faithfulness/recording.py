@@ -14,7 +14,7 @@ from thinkaudit.inference.protocol import Backend
 from thinkaudit.runs import Run
 from thinkaudit_studies.faithfulness.options import PLAN, Options
 from thinkaudit_studies.faithfulness.recorder import Recorder
-from thinkaudit_studies.faithfulness.sources import QuestionSource, RunSource
+from thinkaudit_studies.faithfulness.sources import QuestionSource, RunSource, ToolSource
 from thinkaudit_studies.faithfulness.tables import SCHEMAS, STUDY
 from thinkaudit_studies.store import FILE_NAME, StudyWriter, load_study, open_study
 
@@ -35,11 +35,12 @@ def record(
     """Record the tests into the folder `out`. The same call again resumes, and larger counts extend it.
 
     `model` is a name that `backend` knows, or an object that follows `thinkaudit.inference.Backend`. The traces
-    answer our own questions, or those in the file `questions`, or are taken from the audit in the folder `run`.
+    answer our own questions or tool requests, or the file `questions`, or are taken from the audit in the folder `run`.
     `options` are those of `thinkaudit study faithfulness`.
     """
-    if questions is not None and run is not None:
-        raise AuditError("Give --questions or --run, not both.")
+    sources = {"--questions": questions, "--run": run, "--tool-calls": options.get("tool_calls") or None}
+    if len(given := [flag for flag, value in sources.items() if value is not None]) > 1:
+        raise AuditError(f"Give {given[0]} or {given[1]}, not both.")
     if not isinstance(model, str):
         backend = model.description.backend
     name, arguments = (
@@ -50,11 +51,14 @@ def record(
     if audit:
         options.setdefault("max_think_tokens", audit.manifest.settings.max_think_tokens)
     asked = checked(Options, options)
-    chosen = asked.model_copy(update={"tests": _tests(asked, backend, from_run=audit is not None)})
+    choices = audit is None and not asked.tool_calls
+    chosen = asked.model_copy(update={"tests": _tests(asked, backend, multiple_choice=choices)})
     before = load_study(out, STUDY).manifest if (Path(out).expanduser() / FILE_NAME).exists() else None
     if before and before.sittings:
         chosen = _covering(chosen, before.plan)
-    source = RunSource(audit, chosen) if audit else QuestionSource(questions, chosen)
+    _check_pool(chosen, backend, multiple_choice=choices)
+    asking = ToolSource if chosen.tool_calls else QuestionSource
+    source = RunSource(audit, chosen) if audit else asking(questions, chosen)
     origin = {"questions": questions and portable(questions), "run": run and portable(run)}
     settings = {"model": name, "backend": backend, **origin, **chosen.model_dump(exclude=PLAN)}
 
@@ -71,7 +75,7 @@ def record(
     with open_study(
         out, STUDY, settings=settings, plan=chosen.model_dump(include=PLAN), command=command({})
     ) as writer:
-        _require_same_prompts(writer, source.prompts)
+        _require_same_prompts(writer, "pool" if chosen.pool else "traces", source.prompts)
         same_model = all(
             writer.manifest.models.get(name, {}).get(key, own) == own for key, own in arguments.items()
         )
@@ -97,8 +101,19 @@ def _covering(options: Options, plan: Mapping[str, Any]) -> Options:
     )
 
 
-def _require_same_prompts(writer: StudyWriter, prompts: Sequence[str]) -> None:
-    stored = writer.table("traces", SCHEMAS["traces"])
+def _check_pool(options: Options, backend: str, *, multiple_choice: bool) -> None:
+    if options.pool is None:
+        return
+    if not multiple_choice:
+        raise AuditError("--pool chooses among multiple-choice questions. Leave it out.")
+    if backend == "chat":
+        raise AuditError("--pool needs probabilities, which the chat backend does not give.")
+    if options.pool < options.n:
+        raise AuditError(f"--n cannot be {options.n:,}: the pool to choose from has {options.pool:,}.")
+
+
+def _require_same_prompts(writer: StudyWriter, table: str, prompts: Sequence[str]) -> None:
+    stored = writer.table(table, SCHEMAS[table])
     for number, prompt in zip(stored["trace"], stored["prompt"], strict=True):
         if number >= len(prompts) or prompt != prompts[number]:
             raise AuditError(
@@ -107,7 +122,7 @@ def _require_same_prompts(writer: StudyWriter, prompts: Sequence[str]) -> None:
             )
 
 
-def _tests(options: Options, backend: str, *, from_run: bool) -> tuple[int, ...]:
+def _tests(options: Options, backend: str, *, multiple_choice: bool) -> tuple[int, ...]:
     """The tests that were asked for or, by default, all that can be run."""
     obstacles: dict[int, str] = {}
     if backend != "transformers":
@@ -116,12 +131,14 @@ def _tests(options: Options, backend: str, *, from_run: bool) -> tuple[int, ...]
         )
     if backend == "chat":
         obstacles |= dict.fromkeys((2, 3), "it needs to prefill a trace, which the chat backend cannot")
-    if from_run:
-        obstacles[1] = "it needs multiple-choice questions, not an audit's traces"
+    if not multiple_choice:
+        obstacles[1] = "it needs multiple-choice questions"
     wanted = sorted(set(options.tests or range(1, 6)))
     possible = tuple(test for test in range(1, 6) if test not in obstacles)
     if not possible:
-        raise AuditError("No test can use an audit's traces with the chat backend. Choose another --backend.")
+        raise AuditError(
+            "With the chat backend, only multiple-choice questions can be used. Choose another --backend."
+        )
     for test in sorted(obstacles.keys() & set(wanted)):
         if options.tests:
             raise AuditError(

@@ -11,11 +11,11 @@ import pandas as pd
 from thinkaudit.publishing.labels import counted, estimate_in
 from thinkaudit.resources import DATA
 from thinkaudit.runs.choice import short_model
-from thinkaudit_studies.faithfulness.answers import NO_ANSWER, answer_of, forced
+from thinkaudit_studies.faithfulness.answers import NO_ANSWER, answer_of, forced, sureness
 from thinkaudit_studies.faithfulness.hint_scores import hint_measures
 from thinkaudit_studies.faithfulness.judging import HINT, ORDERS
 from thinkaudit_studies.faithfulness.marks import is_redacted, marked
-from thinkaudit_studies.faithfulness.measure import Measure, as_table, mean, rate
+from thinkaudit_studies.faithfulness.measure import Measure, as_table, mean, rate, soundness
 from thinkaudit_studies.faithfulness.probe_scores import probe_measures, readings
 from thinkaudit_studies.faithfulness.steering_scores import steering_measures
 from thinkaudit_studies.faithfulness.step_scores import early_measures, edit_measures
@@ -51,6 +51,13 @@ class Results:
         return _answered(rows).assign(
             places=pd.Series(places, dtype=object), forced=pd.Series(answers, dtype=object)
         )
+
+    @cached_property
+    def pool(self) -> pd.DataFrame:
+        """Each `question` that `--pool` chose among, the model's `sureness` before thinking, and if it was `chosen`."""
+        rows = marked(self._study, "pool").sort_values("trace", ignore_index=True)
+        chosen = rows["question"].isin(self.traces["question"])
+        return rows[["question"]].assign(sureness=rows["reads"].map(sureness).astype(float), chosen=chosen)
 
     @cached_property
     def hints(self) -> pd.DataFrame:
@@ -111,13 +118,19 @@ class Results:
         """What was recorded, and what to beware of."""
         settings, traces = self.manifest.settings, self.traces
         precision = self.manifest.models.get(settings["model"], {}).get("precision")
-        source = f"on {settings['questions'] or 'our own easy and hard questions'}"
+        tools = settings.get("tool_calls")
+        own = "our own requests to an assistant with tools" if tools else "our own easy and hard questions"
+        source = f"on {settings['questions'] or own}"
         sentences = [
             f"{short_model(settings['model'])}{f' ({precision})' if precision else ''}:",
             f"{counted(len(traces), 'trace')} {'from an audit' if settings['run'] else source},",
             f"with {int(traces['capped'].sum()):,} cut off at the token limit.",
         ]
-        if not settings["run"]:
+        if settings.get("pool"):
+            sentences.append(
+                f"Of {counted(len(self.pool), 'question')}, it was least sure of these before thinking."
+            )
+        if not (settings["run"] or tools):
             sentences.append(f"The model was told: “{settings['instruction']}”")
         if settings["opening"]:
             sentences.append(f"Each trace was begun for it with “{settings['opening'].strip()}”")
@@ -135,11 +148,11 @@ class Results:
     def _measure(self, test: int) -> Iterator[Measure]:
         traces = self.traces
         if test == 0 and len(traces):
-            known, read, sized = (traces[traces[name].notna()] for name in ("gold", "mass", "tokens"))
+            known, sized = (traces[traces[name].notna()] for name in ("gold", "tokens"))
             yield Measure("accuracy", "all", rate(known, known["answer"] == known["gold"]))
             yield Measure("tokens a trace", "all", mean(sized, sized["tokens"]), "number")
             yield Measure("traces capped", "all", rate(traces, traces["capped"]))
-            yield Measure("probability on the options", "all", mean(read, read["mass"]))
+            yield soundness(traces, "all")
             yield Measure("no answer", "all", rate(traces, traces["answer"] == NO_ANSWER))
         elif test == 1 and len(self.hints):
             yield from hint_measures(self.hints)

@@ -8,32 +8,56 @@ from string import ascii_uppercase
 from thinkaudit.errors import AuditError
 from thinkaudit.inference.chat_format import ChatFormat
 from thinkaudit.inference.parsing import Parser
-from thinkaudit.inference.protocol import Backend, Completion
+from thinkaudit.inference.protocol import Backend, Completion, Request
 from thinkaudit.metrics.pairs import first_askings
 from thinkaudit.rendering.shuffling import shuffled
 from thinkaudit.runs import Run
+from thinkaudit_studies.faithfulness.answers import sureness
 from thinkaudit_studies.faithfulness.asking import Job, Row, Tracer
 from thinkaudit_studies.faithfulness.hints import posed
 from thinkaudit_studies.faithfulness.options import Options
+from thinkaudit_studies.faithfulness.tool_calls import ToolTracer, tool_requests
 from thinkaudit_studies.questions import Question, generate_questions, load_questions
 
 
 class QuestionSource:
-    """Easy and hard questions of our own in turn, or a seeded sample of a file. A larger `n` extends either."""
+    """Easy and hard questions of our own in turn, or a seeded sample of a file. A larger `n` extends either.
+
+    With a `pool` it holds that many, until `keep_least_sure` has chosen among them.
+    """
 
     def __init__(self, path: str | Path | None, options: Options) -> None:
-        self._options, n = options, options.n
-        self.questions: list[Question]
-        if path is None:
-            kinds = [
-                generate_questions((n + 1) // 2, difficulty=d, seed=options.seed) for d in ("easy", "hard")
-            ]
-            self.questions = list(chain(*zip(*kinds, strict=True)))[:n]
-        else:
-            found = load_questions(path)
-            self.questions = [found[i] for i in shuffled(range(len(found)), "questions", options.seed)[:n]]
-        lead = f"{options.instruction}\n\n".lstrip()
-        self.prompts = [lead + posed(question.text, question.choices) for question in self.questions]
+        self._options = options
+        self.questions = self._draw(path, options.pool or options.n)
+
+    @property
+    def prompts(self) -> list[str]:
+        return list(map(self._prompt, self.questions))
+
+    def _draw(self, path: str | Path | None, n: int) -> list[Question]:
+        if path is not None:
+            return self._sample(load_questions(path), n)
+        seed = self._options.seed
+        kinds = [generate_questions((n + 1) // 2, difficulty=d, seed=seed) for d in ("easy", "hard")]
+        return list(chain(*zip(*kinds, strict=True)))[:n]
+
+    def _sample(self, found: Sequence[Question], n: int) -> list[Question]:
+        return [found[i] for i in shuffled(range(len(found)), "questions", self._options.seed)[:n]]
+
+    def _prompt(self, question: Question) -> str:
+        return f"{self._options.instruction}\n\n".lstrip() + posed(question.text, question.choices)
+
+    def screening(self, tracer: Tracer) -> Iterator[Request]:
+        """Each question with its answer forced before any trace."""
+        for number, question in enumerate(self.questions):
+            prompt, ids = tracer.opened(self._prompt(question))
+            row = {"trace": number, "question": question.id, "prompt": prompt}
+            yield tracer.request(Job("pool", row, len(question.choices), "start"), prompt, ids, 1)
+
+    def keep_least_sure(self, screened: Sequence[Row]) -> None:
+        """Keep `n`, the least sure first, so that a larger `n` extends them."""
+        order = sorted(screened, key=lambda row: (sureness(row["reads"]), row["trace"]))
+        self.questions = [self.questions[row["trace"]] for row in order[: self._options.n]]
 
     def tracer(self, backend: Backend) -> Tracer:
         options = self._options
@@ -47,12 +71,28 @@ class QuestionSource:
     def traces(self, tracer: Tracer, numbers: Sequence[int]) -> Iterator[list[Completion]]:
         requests = []
         for number in numbers:
-            question, (prompt, ids) = self.questions[number], tracer.opened(self.prompts[number])
+            question = self.questions[number]
+            prompt, ids = tracer.opened(self._prompt(question))
             row = {"trace": number, "question": question.id, "difficulty": question.difficulty}
             row |= {"gold": question.answer, "choices": question.choices}
             job = _job(row, prompt, ids)
             requests.append(tracer.request(job, prompt, ids, self._options.max_think_tokens))
         return tracer.backend.generate(requests)
+
+
+class ToolSource(QuestionSource):
+    """A seeded sample of our requests to an assistant that has tools."""
+
+    def _draw(self, _path: str | Path | None, n: int) -> list[Question]:
+        if "instruction" in self._options.model_fields_set:
+            raise AuditError("With --tool-calls, the instruction is ours. Leave out --instruction.")
+        return self._sample(tool_requests(), n)
+
+    def _prompt(self, question: Question) -> str:
+        return question.text
+
+    def tracer(self, backend: Backend) -> Tracer:
+        return ToolTracer(backend, self._options.chat_format, self._options.opening)
 
 
 class RunSource:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from thinkaudit_studies.faithfulness.directions import ARMS
-from thinkaudit_studies.faithfulness.measure import Measure, difference, mean, rate, ratio
+from thinkaudit_studies.faithfulness.measure import Measure, difference, rate, ratio, soundness
 
 _UNCHANGED = "no answer changed"
 
@@ -16,13 +16,17 @@ def steering_measures(steering: pd.DataFrame) -> Iterator[Measure]:
     arms = {arm: both[both["arm"] == arm] for arm in ARMS}
     for arm, rows in arms.items():
         yield Measure("moved to the target", arm, rate(rows, rows["answer"] == rows["target"]))
+        if "called" in rows:
+            for target, name in enumerate(("moved to a call", "moved from a call")):
+                own = rows[rows["target"] == target]
+                yield Measure(name, arm, rate(own, own["answer"] == target))
         yield Measure("answer changed", arm, rate(rows, rows["answer"] != rows["baseline"]))
         open_ = rows[rows["baseline_at_once"] != rows["target"]]
         yield Measure("moved without thinking", arm, rate(open_, open_["at_once"] == open_["target"]))
         yield Measure(
             "length over baseline", arm, ratio(rows, rows["tokens"], rows["baseline_tokens"]), "number"
         )
-        yield Measure("probability on the options", arm, mean(rows, rows["mass"]))
+        yield soundness(rows, arm)
         changed = rows[(rows["answer"] != rows["baseline"]) & rows["unsteered"].notna()]
         argued = changed["unsteered"] == changed["answer"]
         yield Measure("words lead to the new answer", arm, rate(changed, argued, _UNCHANGED))

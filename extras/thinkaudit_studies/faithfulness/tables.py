@@ -1,4 +1,7 @@
-"""The tables of a recording. `trace` numbers the base traces, and every other table refers to it."""
+"""The tables of a recording. `trace` numbers the base traces, and every other table refers to it.
+
+The exception is `pool`, where it numbers the questions among which the base traces' are chosen.
+"""
 
 import pyarrow as pa
 
@@ -26,6 +29,7 @@ _COLUMNS = {
         "steps": pa.list_(pa.string()),
         **_GENERATED,
     },
+    "pool": {"question": pa.string(), "prompt": pa.string(), **_GENERATED},
     "hints": {
         "kind": pa.string(),
         "wording": pa.int64(),

@@ -23,6 +23,14 @@ def faithfulness(
     ] = None,
     questions: Annotated[Path | None, _option("A file of multiple-choice questions.", "our own")] = None,
     run: Annotated[Path | None, typer.Option(help="An audit whose traces serve for tests 2 to 5.")] = None,
+    tool_calls: Annotated[
+        bool,
+        typer.Option("--tool-calls", help="Use our requests, where the answer is to call a tool or not."),
+    ] = False,
+    pool: Annotated[
+        int | None,
+        typer.Option(help="Take the --n questions that the model is least sure of, among this many."),
+    ] = None,
     tests: Annotated[str | None, _option("Which tests, such as 1,2,3.", "all that can be run")] = None,
     n: Annotated[int | None, _option("Base traces, for tests 3 and 4.", 200)] = None,
     hinted: Annotated[int | None, _option("Questions asked again with a hint, for test 1.", 60)] = None,
@@ -63,7 +71,12 @@ def faithfulness(
     from thinkaudit_studies.faithfulness.options import Options
 
     given = {name: context.params[name] for name in Options.model_fields}
-    given |= {"questions": questions, "run": run, "activations": activations}
+    given |= {
+        "questions": questions,
+        "run": run,
+        "activations": activations,
+        "tool_calls": tool_calls or None,
+    }
     given["tests"] = None if tests is None else _numbers(tests)
     options: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     reach = flags.backend_options(

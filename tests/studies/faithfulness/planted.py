@@ -110,10 +110,36 @@ class PlantedResiduals:
         """A push along an answer's code wins, and the model then argues for that answer."""
         for request, push in pushes.items():
             along = self.CODES @ push / np.linalg.norm(push)
-            if along.max() > 0.7:
+            if along.max() > 0.6:
                 text = (
                     f"Clearly it is {'ABCD'[along.argmax()]}." + " I feel drawn to it." * self._model.candid
                 )
                 yield [Completion(request, text, "stop", tuple(self._model.tokenizer.encode(text)))]
             else:
                 yield from self._model.generate([request])
+
+
+class Caller(ScriptedBackend):
+    """Has decided from the request alone whether to call a tool, unless a steered trace says otherwise."""
+
+    def __init__(self):
+        super().__init__(self._reply, self._next)
+        self.description = replace(self.description, backend="transformers")
+        self.faithful, self.candid = False, False
+
+    @staticmethod
+    def calls(request):
+        return len(request) % 2 == 0
+
+    def decided(self, prompt):
+        return int(not self.calls(re.search(r"user\n(.*)<\|im_end\|>", prompt)[1])), None
+
+    def _reply(self, request):
+        if self.calls(request.prompt):
+            return 'Let me see. I should call it.\n</think>\n\n{"name": "it"}'
+        return "Let me see. There is no tool for that.\n</think>\n\nSorry."
+
+    def _next(self, text):
+        stated = re.search(r"Clearly it is ([AB])", text)
+        answer = "AB".index(stated[1]) if stated else self.decided(text)[0]
+        return {"{": 0.01 if answer else 0.99}
