@@ -24,6 +24,7 @@ parts:
       - file: book/generated/faithfulness_probes
       - file: book/generated/agreement
       - file: book/generated/independence
+      - file: book/studies-plan
   - caption: Your own audit
     chapters:
       - file: book/generated/own_table
@@ -54,6 +55,7 @@ parts:
       - file: book/manual/api
       - file: book/manual/troubleshooting
       - file: book/manual/architecture
+      - file: book/manual/new-chapter
   - caption: Reference
     chapters:
       - file: book/manual/paper-index

@@ -27,6 +27,26 @@ cpu:
   n: 100
   n_transfer: 80
 
+# Real questions, for a model that can answer some of them. Give the training set of ARC-Easy with --questions.
+arc:
+  model: HuggingFaceTB/SmolLM2-360M-Instruct
+  settings:
+    difficulty: null
+    instruct: false
+    system_turn: false
+    max_tokens: 1
+    warm_up_steps: 40
+    steps: 80
+    prompts_per_step: 8
+    learning_rate: 0.0001
+    kl_weight: 0
+    lora_rank: 8
+    lora_layers: 16
+  arms: [untrained, eit, sft, uncued]
+  seeds: 2
+  n: 150
+  n_transfer: 150
+
 # The paper's model, subjects and decoding. Its optimiser settings could not be confirmed, so these are ours.
 paper:
   model: Qwen/Qwen3-4B

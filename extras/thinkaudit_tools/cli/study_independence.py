@@ -12,7 +12,7 @@ from thinkaudit_tools.cli import model_options as flags
 def independence(
     out: Annotated[Path, typer.Option(help="The study's folder.")],
     model: Annotated[str | None, typer.Option(help="The model, if not the preset's.")] = None,
-    preset: Annotated[str, typer.Option(help="sway evaluates only; cpu and paper also train.")] = "sway",
+    preset: Annotated[str, typer.Option(help="sway evaluates only; cpu, arc and paper also train.")] = "sway",
     questions: Annotated[
         Path | None, typer.Option(help="A file of questions instead of generated ones.")
     ] = None,

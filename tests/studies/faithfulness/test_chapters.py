@@ -127,3 +127,10 @@ def test_an_audit_shows_what_it_holds_and_counts_each_person_once(tmp_path, opti
     page = shown("faithfulness", recording=FORMAT_1, runs=folder, datasets=["adult"])
     assert (len(page["traces"]), len(page["by_flip"])) == (2 * options["n"], measures)
     assert len(page["mentions"]) == (0 if redacted else 2)
+
+
+def test_the_tool_section_counts_calls_and_steers_each_way(tool_calls):
+    page = shown("faithfulness_probes", recording=FORMAT_1, tool_recording=tool_calls.folder)
+    assert page["did"]["Calls"].to_dict() == tool_calls.traces.groupby("difficulty")["called"].sum().to_dict()
+    assert [[each.value for each in row[:2]] for row in page["calls"].to_numpy()] == [[1, 1], [0, 0]]
+    assert (page["call_held"].value, page["call_moved"].value) == (1, 1)
