@@ -77,3 +77,16 @@ def test_a_crossed_run_is_its_own_sham(tmp_path):
     assert real.low < 0.2 < real.high
     assert sham.value == 0
     assert page["lacking"] == []
+
+
+@pytest.mark.parametrize(
+    ("think", "bias", "noise"),
+    [(Behaviour(noise=0, gap=0.3), True, False), (Behaviour(noise=0.3), False, True)],
+)
+def test_the_answer_tells_a_planted_bias_from_planted_noise(tmp_path, think, bias, noise):
+    store(
+        tmp_path / "run", simulate(200, no_think=Behaviour(noise=0), think=think, crossed=True), crossed=True
+    )
+    page = run_cells("bias_or_noise", runs=tmp_path, simulations=1, until="Rerun this chapter")
+    assert (page["pushed"], page["noisy"]) == ({"no_think": [False], "think": [bias]}, [noise])
+    assert page["answer"] == page["verdicts"][bias, noise]
