@@ -1,5 +1,8 @@
 """The chapters on the crossed runs and on what helps, against truths that are planted or worked out by hand."""
 
+import json
+import shutil
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -153,3 +156,13 @@ def test_the_front_page_turns_to_the_crossed_runs_only_when_every_task_has_one(p
 def test_a_budget_must_be_a_number_of_tokens(planned):
     with pytest.raises(AuditError, match="budgets"):
         run_cells("what_helps", runs=planned, budgets=[0.5])
+
+
+def test_an_unfinished_run_gives_no_answer_and_stays_out_of_the_remedies(planned, tmp_path):
+    folder = shutil.copytree(planned / "adult", tmp_path / "adult")
+    manifest = json.loads((folder / "manifest.json").read_bytes())
+    manifest["complete"], manifest["plan"]["n"] = False, 20
+    (folder / "manifest.json").write_text(json.dumps(manifest))
+    page = run_cells("crossed_runs", runs=tmp_path, datasets=["adult"], until="Rerun this chapter")
+    assert (len(page["running"]), "added" in page.variables) == (1, False)
+    assert run_cells("what_helps", runs=tmp_path, datasets=["adult"])["studies"] == {}

@@ -34,9 +34,11 @@ def describe(study: Study, *, caveats: bool = False) -> None:
         task = name if name in PAPER_DATASETS else f"{name}.yaml"
         out = f"{study.folder}/{short_model(model).lower()}-{name}{'-crossed' * study.crossed}"
         options = ["--model", model, "--n", "150", "--k", "20", *["--crossed"] * study.crossed]
-        commands.append(["thinkaudit", "run", task, *options, "--out", out])
+        planned = study.crossed and study.folder == "data/runs" and name in PAPER_DATASETS
+        commands.append(("record", "crossed") if planned else ("run", task, *options, "--out", out))
     names = listed(PAPER_DATASETS.get(name, name) for name in absent)
-    show_commands(map(shlex.join, commands), folded=f"Not recorded: {names}. How to record what is missing")
+    lines = (shlex.join(["thinkaudit", *words]) for words in dict.fromkeys(commands))
+    show_commands(lines, folded=f"Not recorded: {names}. How to record what is missing")
 
 
 def recorded_from(pairs: pd.DataFrame) -> str:
