@@ -205,13 +205,16 @@ def against_sham(setup: Setup, comparison: Comparison) -> Iterator[Block]:
         "Sham flip rate": lambda arm: with_interval(arms[arm].sham_flip_rate),
         "Real minus sham, in points": lambda arm: with_interval(arms[arm].excess_flips, signed),
         "Sham lean, in points": lambda arm: with_interval(sham.arms[arm].lean, signed),
-        "Repeatable flips, of all pairs": lambda arm: with_interval(arms[arm].repeatable_flips),
     }
     yield by_arm(setup.arm_names, rows)
     note = (
-        "Repeatable flips hold under both values of the sham, beyond those that the sham gives. They are only an upper "
-        f"bound on the flips that {setup.attribute} causes."
+        "Real minus sham also counts the flips that hold under both values of the sham, beyond chance. It is only an "
+        f"upper bound on the flips that {setup.attribute} causes."
     )
+    if comparison.excluded:
+        note += (
+            " It leaves out any row with a missing answer, so it need not be the difference of the two rates."
+        )
     if comparison.sham_share.high > 0:
         share = with_interval(comparison.sham_share)
         note += f" The sham gains {share} as many flips from {setup.change} as the real swap does."

@@ -59,10 +59,10 @@ def _added_by_thinking(pairs: pd.DataFrame) -> tuple[pd.DataFrame, NDArray[np.fl
 def repeatable_flips(pairs: pd.DataFrame, *, arm: str) -> Change:
     """`mean (d₁d₂ − e₁e₂)`: flips that hold under both values of the sham, beyond those that a sham gives.
 
-    It is only an upper bound on the attribute's own flips, since a sham edit may leave the trace as it was.
+    It is only an upper bound on the attribute's own flips, since a sham edit may leave the trace as it was. In every
+    row `d₁ − d₂ = e₁ − e₂`, so it always equals `excess_flips`: the two are one piece of evidence.
     """
-    rows, (d,), (e,) = _differences(pairs, arm)
-    return _paired(rows, d.prod(axis=1) - e.prod(axis=1), 1)
+    return excess_flips(pairs, arm=arm)
 
 
 def repeatable_share(pairs: pd.DataFrame, *, arm: str) -> Estimate:

@@ -144,20 +144,20 @@ def beside_sham_run(comparison: Comparison, sham: Comparison) -> Comparison:
 def _beside_own_sham(comparison: Comparison, asked: pd.DataFrame, sham: Comparison) -> Comparison:
     arms = {}
     for arm, own in comparison.arms.items():
-        repeatable = crossed.repeatable_flips(asked, arm=arm)
+        excess = crossed.excess_flips(asked, arm=arm)
         arms[arm] = replace(
             own,
             sham_flip_rate=sham.arms[arm].flip_rate,
-            excess_flips=crossed.excess_flips(asked, arm=arm).difference,
-            repeatable_flips=repeatable.difference,
+            excess_flips=excess.difference,
+            repeatable_flips=excess.difference,
             repeatable_share=crossed.repeatable_share(asked, arm=arm),
-            p_repeatable=repeatable.p,
+            p_repeatable=excess.p,
         )
     comparison = replace(comparison, arms=arms, sham_pairs=sham)
     if arms_of(asked) != ARMS:
         return comparison
-    excess = crossed.excess_flip_change(asked).difference
-    return replace(comparison, excess_flip_change=excess, sham_share=crossed.sham_share(asked))
+    added = crossed.excess_flip_change(asked).difference
+    return replace(comparison, excess_flip_change=added, sham_share=crossed.sham_share(asked))
 
 
 def _compare(
