@@ -16,6 +16,14 @@ def test_the_chapter_shows_the_run_that_it_is_given(tmp_path):
     assert thinkaudit.summary(run).headline in page.section("Read the finding").text
 
 
+def test_the_finding_to_read_is_the_planted_one():
+    page = run_cells("own_table", until="Before you quote it")
+    p_yes = page["planted"].replies.pivot_table("p_yes", index="arm", columns="variant")
+    leans = [lean.value for lean in page["behind"]["Lean, points"]]
+    assert leans == pytest.approx(list(p_yes["Male"] - p_yes["Female"]))
+    assert {effect.against for each in page["biased"].verdict.findings for effect in each.effects} == {"Male"}
+
+
 def test_a_run_with_no_answer_has_no_rates(tmp_path):
     page = run_cells("own_table", audit_run=audit(tmp_path / "mute", lambda _: None, n=1).folder)
     shown = page.section("Read the finding").tables[0]
