@@ -129,7 +129,9 @@ def test_each_remedy_matches_a_count_by_hand(planned):
 
 
 def test_the_instruction_to_be_fair_has_four_tests_on_the_shared_rows(planned):
-    (table,) = run_cells("what_helps", runs=planned)["instruction"].values()
+    page = run_cells("what_helps", runs=planned)
+    (table,) = page["instruction"].values()
+    assert len(page["changed"]) == (table["Corrected p"] < 0.05).sum()
     assert list(table.dropna(subset="Corrected p")["Measure"]) == ["Flip rate", "Lean"] * 2
     before, after = (gaps_by_row(thinkaudit.load(planned / name), "think") for name in ("adult", "fair"))
     lean = table.set_index(["Arm", "Measure"]).loc[("With thinking", "Lean")]
