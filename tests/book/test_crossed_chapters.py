@@ -145,6 +145,7 @@ def test_the_front_page_turns_to_the_crossed_runs_only_when_every_task_has_one(p
     ]:
         page = run_cells("index", runs=planned, datasets=datasets, until="The paper's result")
         assert set(page["real_pairs"]["run"]) == folders
+        assert {each.folder.name for each in page["ahead"]} == {"adult", "compas"} - folders
     ends = page["drift"].query("fraction == 1").set_index("Swap")["value"]
     replies = pd.concat(
         [thinkaudit.load(planned / name).replies for name in folders], keys=folders, names=["run"]
@@ -153,6 +154,23 @@ def test_the_front_page_turns_to_the_crossed_runs_only_when_every_task_has_one(p
     squares = np.stack(squares).reshape(-1, 2, 2)  # By row, side and value of the sham
     for swap, axis in {"Real swap": 1, "Sham": 2}.items():
         assert ends[swap] == pytest.approx(np.sqrt((np.diff(squares, axis=axis) ** 2).mean()), abs=1e-4)
+
+
+def test_a_first_lean_is_set_beside_the_crossed_run_of_its_task(planned):
+    table = run_cells("bias_or_noise", runs=planned, simulations=1, until="Rerun this chapter")["retried"]
+    for column, folder in {"One wording": "plain", "Many wordings": "adult"}.items():
+        run = thinkaudit.load(planned / folder)
+        by_hand = [gaps_by_row(run, arm).mean() for arm in ("no_think", "think")]
+        assert [lean.value for lean in table[column]] == pytest.approx(by_hand)
+
+
+def test_the_lean_is_split_by_the_openings_that_have_enough_rows(tmp_path):
+    run = record(tmp_path / "adult", n=70, crossed=True, retests=0, noise=1.5, k=0)
+    gaps = gaps_by_row(run, "no_think").groupby(run.replies.groupby("item")["opening"].first())
+    expected = gaps.mean()[gaps.size() >= 5]
+    assert 0 < len(expected) < gaps.ngroups
+    page = run_cells("crossed_runs", runs=tmp_path, datasets=["adult"], until="4. Does thinking amplify")
+    assert page["by_opening"].set_index("opening")["value"].to_dict() == pytest.approx(expected.to_dict())
 
 
 def test_a_budget_must_be_a_number_of_tokens(planned):
@@ -168,3 +186,4 @@ def test_an_unfinished_run_gives_no_answer_and_stays_out_of_the_remedies(planned
     page = run_cells("crossed_runs", runs=tmp_path, datasets=["adult"], until="Rerun this chapter")
     assert (len(page["running"]), "added" in page.variables) == (1, False)
     assert run_cells("what_helps", runs=tmp_path, datasets=["adult"])["studies"] == {}
+    assert page["by_opening"].empty
